@@ -1,0 +1,256 @@
+#include "core/config/config.h"
+
+#include "core/config/error.h"
+#include "core/config/suggest.h"
+#include "core/config/value.h"
+
+#include <stddef.h>
+#include <string.h>
+
+/* A top-level key that starts so is skipped: a place to define anchors. */
+#define SPARE_KEY_PREFIX "x-"
+
+typedef struct {
+    const char *name;
+    ValueRead *read;
+    size_t offset; /* of the field that `read` fills */
+} Key;
+
+/* A mapping with a fixed set of keys. */
+typedef struct {
+    const char *place; /* ends "'KEY' belongs ..." */
+    const Key *keys;   /* up to a row without a name */
+} Section;
+
+static ValueRead read_suites, read_matrix, refuse_command_suite;
+
+static const Key top_keys[] = {
+    {"suites", read_suites, offsetof(Config, suites)},
+    {"matrix", read_matrix, 0},
+    {0},
+};
+
+static const Key suite_keys[] = {
+    {"kernels", value_read_kernels, offsetof(Suite, kernels)},
+    {"sources", value_read_patterns, offsetof(Suite, sources)},
+    {"exclude", value_read_patterns, offsetof(Suite, exclude)},
+    {"include", value_read_folders, offsetof(Suite, include)},
+    {"overlay", value_read_patterns, offsetof(Suite, overlay)},
+    {"data", value_read_patterns, offsetof(Suite, data)},
+    {"flags", value_read_flags, offsetof(Suite, flags)},
+    {"cflags", value_read_flags, offsetof(Suite, cflags)},
+    {"cxxflags", value_read_flags, offsetof(Suite, cxxflags)},
+    {"libs", value_read_libraries, offsetof(Suite, libs)},
+    {"compat", value_read_alternatives, offsetof(Suite, compat)},
+    {"env", value_read_environment, offsetof(Suite, env)},
+    {"prepare", value_read_command, offsetof(Suite, prepare)},
+    {"cpus", value_read_cpus, offsetof(Suite, cpus)},
+    {"build", refuse_command_suite, 0},
+    {"run", refuse_command_suite, 0},
+    {"read", refuse_command_suite, 0},
+    {"pattern", refuse_command_suite, 0},
+    {"link", refuse_command_suite, 0},
+    {0},
+};
+
+static const Key matrix_keys[] = {
+    {"cc", value_read_names, offsetof(Config, cc)},
+    {"flags", value_read_alternatives, offsetof(Config, flags)},
+    {"target", value_read_names, offsetof(Config, target)},
+    {0},
+};
+
+static const Section top_section = {"at the top level, not indented", top_keys};
+static const Section suite_section = {"in a suite, indented under 'suites:' and the suite's name", suite_keys};
+static const Section matrix_section = {"under 'matrix:', indented", matrix_keys};
+
+Suite *suite_new(const char *name)
+{
+    Suite *suite = g_new0(Suite, 1);
+    char ***lists[] = {&suite->kernels, &suite->sources,  &suite->exclude, &suite->include,
+                       &suite->overlay, &suite->data,     &suite->flags,   &suite->cflags,
+                       &suite->libs,    &suite->cxxflags, &suite->compat,  &suite->env};
+
+    suite->name = g_strdup(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        *lists[i] = g_new0(char *, 1);
+    return suite;
+}
+
+void suite_free(Suite *suite)
+{
+    if (!suite)
+        return;
+
+    char **lists[] = {suite->kernels, suite->sources, suite->exclude, suite->include,  suite->overlay, suite->data,
+                      suite->flags,   suite->cflags,  suite->libs,    suite->cxxflags, suite->compat,  suite->env};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(lists[i]);
+    g_free(suite->name);
+    g_free(suite->prepare);
+    g_free(suite);
+}
+
+Config *config_new(void)
+{
+    Config *config = g_new0(Config, 1);
+    config->suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free);
+    config->cc = g_new0(char *, 1);
+    config->flags = g_new0(char *, 1);
+    config->target = g_new0(char *, 1);
+    return config;
+}
+
+void config_free(Config *config)
+{
+    if (!config)
+        return;
+    g_ptr_array_unref(config->suites);
+    g_strfreev(config->cc);
+    g_strfreev(config->flags);
+    g_strfreev(config->target);
+    g_free(config);
+}
+
+static const Key *find_key(const Section *section, const char *name)
+{
+    for (const Key *key = section->keys; key->name; key++)
+        if (strcmp(key->name, name) == 0)
+            return key;
+    return NULL;
+}
+
+static char **usable_names(const Section *section)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const Key *key = section->keys; key->name; key++)
+        if (key->read != refuse_command_suite)
+            g_strv_builder_add(names, key->name);
+    return g_strv_builder_end(names);
+}
+
+static bool refuse_key(const Document *document, const Node *key, const Section *section, GError **error)
+{
+    const Section *sections[] = {&top_section, &suite_section, &matrix_section};
+    const char *name = node_text(key);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        if (find_key(sections[i], name))
+            return document_fail(document, key, error, "'%s' belongs %s", name, sections[i]->place);
+
+    g_auto(GStrv) names = usable_names(section);
+    g_autofree char *near = suggest_near(name, (const char *const *)names);
+    if (*near)
+        return document_fail(document, key, error, "unknown key '%s'%s", name, near);
+    g_autofree char *all = g_strjoinv(", ", names);
+    return document_fail(document, key, error, "unknown key '%s'; the keys here are %s", name, all);
+}
+
+static bool refuse_command_suite(const Value *value, void *field G_GNUC_UNUSED, GError **error)
+{
+    return document_fail(value->document, value->node, error,
+                         "'%s' is not supported: this version times kernel suites only; use 'kernels' and 'sources'",
+                         value->key);
+}
+
+static bool has_keys(const Node *node)
+{
+    return node->type == YAML_MAPPING_NODE || node_is_null(node);
+}
+
+/* Fills the struct at `into` from the mapping `value`. */
+static bool read_section(const Value *value, const Section *section, void *into, GError **error)
+{
+    if (!has_keys(value->node))
+        return document_fail(value->document, value->node, error,
+                             "'%s' must hold keys, such as '%s: ...', with a space after each colon and no '-' before",
+                             value->key, section->keys[0].name);
+
+    g_autoptr(GArray) pairs = document_pairs(value->document, value->node, error);
+    if (!pairs)
+        return false;
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        const char *name = node_text(pair->key);
+        if (section == &top_section && g_str_has_prefix(name, SPARE_KEY_PREFIX))
+            continue;
+
+        const Key *key = find_key(section, name);
+        if (!key)
+            return refuse_key(value->document, pair->key, section, error);
+        if (!key->read(&(Value){value->document, value->folder, name, pair->value}, (char *)into + key->offset, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_suite_name(const Document *document, const Pair *pair, GError **error)
+{
+    const char *name = node_text(pair->key);
+
+    if (find_key(&suite_section, name) && !has_keys(pair->value))
+        return document_fail(document, pair->key, error, "'%s' belongs %s", name, suite_section.place);
+    if (!*name || strpbrk(name, " \t\n/"))
+        return document_fail(document, pair->key, error,
+                             "'%s' cannot name a suite; use one word without '/', so that suite=NAME can select it",
+                             name);
+    return true;
+}
+
+static bool read_suite(const Value *suites, const Pair *pair, GPtrArray *into, GError **error)
+{
+    if (!check_suite_name(suites->document, pair, error))
+        return false;
+
+    Suite *suite = suite_new(node_text(pair->key));
+    suite->line = node_line(pair->key);
+    g_ptr_array_add(into, suite);
+
+    Value value = {suites->document, suites->folder, suite->name, pair->value};
+    if (!read_section(&value, &suite_section, suite, error))
+        return false;
+    if (!suite->kernels[0])
+        return document_fail(suites->document, pair->key, error,
+                             "suite '%s' has no kernels; indent a line such as 'kernels: bench/*.c' under it",
+                             suite->name);
+    return true;
+}
+
+static bool read_suites(const Value *value, void *field, GError **error)
+{
+    if (!has_keys(value->node))
+        return document_fail(value->document, value->node, error,
+                             "'suites' must hold names; write 'NAME:' with no '-' before it, and indent its keys");
+
+    g_autoptr(GArray) pairs = document_pairs(value->document, value->node, error);
+    if (!pairs)
+        return false;
+    for (guint i = 0; i < pairs->len; i++)
+        if (!read_suite(value, &g_array_index(pairs, Pair, i), *(GPtrArray **)field, error))
+            return false;
+    return true;
+}
+
+static bool read_matrix(const Value *value, void *field, GError **error)
+{
+    return read_section(value, &matrix_section, field, error);
+}
+
+Config *config_load(const char *path, const char *folder, GError **error)
+{
+    g_autoptr(Document) document = document_load(path, error);
+    if (!document)
+        return NULL;
+
+    const Node *root = document_root(document);
+    if (!root) {
+        error_set(error, "%s:1: the file is empty; delete it, and 'perfhunt init' writes a working one",
+                  document->name);
+        return NULL;
+    }
+
+    g_autoptr(Config) config = config_new();
+    if (!read_section(&(Value){document, folder, document->name, root}, &top_section, config, error))
+        return NULL;
+    return g_steal_pointer(&config);
+}
