@@ -141,7 +141,7 @@ static void missing_folders_are_made(void **state)
 
 static void a_run_has_no_end_until_it_is_ended(void **state)
 {
-    g_autoptr(Store) killed = open_with_run(*state);
+    store_close(open_with_run(*state));
     g_autoptr(Store) ended = open_with_run(*state);
     assert_true(store_run_end(ended, 3, NULL));
     assert_rows(*state,
