@@ -62,7 +62,7 @@ static const Key matrix_keys[] = {
 
 static const Section top_section = {"at the top level, not indented", top_keys};
 static const Section suite_section = {"in a suite, indented under 'suites:' and the suite's name", suite_keys};
-static const Section matrix_section = {"under 'matrix:', indented", matrix_keys};
+static const Section matrix_section = {"indented under a 'matrix:' that is at the top level", matrix_keys};
 
 Suite *suite_new(const char *name)
 {
