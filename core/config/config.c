@@ -254,3 +254,11 @@ Config *config_load(const char *path, const char *folder, GError **error)
         return NULL;
     return g_steal_pointer(&config);
 }
+
+Suite *config_suite(const Config *config, const char *name)
+{
+    for (guint i = 0; i < config->suites->len; i++)
+        if (g_str_equal(((Suite *)config->suites->pdata[i])->name, name))
+            return config->suites->pdata[i];
+    return NULL;
+}

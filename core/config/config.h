@@ -12,21 +12,22 @@ enum { SUITE_CPUS_DETECT = 0, SUITE_CPUS_ALL = -1 };
  * ".". Only `include` and `kernels` may hold absolute paths. */
 typedef struct {
     char *name;
-    int line;        /* where the suite starts in the file; 0 if it came from the command line */
-    char **kernels;  /* patterns; taken from the work tree */
-    char **sources;  /* patterns; matched in each revision */
-    char **exclude;  /* patterns that take files out of `sources` */
-    char **include;  /* folders */
-    char **overlay;  /* patterns; taken from the work tree */
-    char **data;     /* patterns; input files */
-    char **flags;    /* single arguments, already split as a shell would */
-    char **cflags;   /* likewise, for C only */
-    char **cxxflags; /* likewise, for C++ only */
-    char **libs;     /* likewise, for the link */
-    char **compat;   /* alternatives, each a string of flags that g_shell_parse_argv() accepts, or "" */
-    char **env;      /* NAME=VALUE */
-    char *prepare;   /* a shell command, or NULL */
-    int cpus;        /* a count, SUITE_CPUS_DETECT or SUITE_CPUS_ALL */
+    int line;             /* where the suite starts in the file; 0 if it came from the command line */
+    char **kernels;       /* patterns; taken from the work tree */
+    char **sources;       /* patterns; matched in each revision */
+    char **exclude;       /* patterns that take files out of `sources` */
+    char **include;       /* folders */
+    char **overlay;       /* patterns; taken from the work tree */
+    char **data;          /* patterns; input files */
+    char **flags;         /* single arguments, already split as a shell would */
+    char **cflags;        /* likewise, for C only */
+    char **cxxflags;      /* likewise, for C++ only */
+    char **libs;          /* likewise, for the link */
+    char **compat;        /* alternatives, each a string of flags that g_shell_parse_argv() accepts, or "" */
+    char **env;           /* NAME=VALUE */
+    char *prepare;        /* a shell command, or NULL */
+    int cpus;             /* a count, SUITE_CPUS_DETECT or SUITE_CPUS_ALL */
+    bool has_own_kernels; /* set by an option: a revision that has the kernel files keeps its own */
 } Suite;
 
 typedef struct {
@@ -47,6 +48,9 @@ Config *config_new(void);
  * the file are relative to that. Errors read "perfhunt.yaml:LINE: what is wrong". */
 Config *config_load(const char *path, const char *folder, GError **error);
 void config_free(Config *config);
+
+/* NULL if there is none of that name. */
+Suite *config_suite(const Config *config, const char *name);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

@@ -19,4 +19,7 @@ char *project_store_path(const Project *project, const char *option);
 /* Whether git ignores `path`, given from `root`. */
 bool project_ignores(const Project *project, const char *path);
 
+/* The part of a canonical path that is below `root`, or NULL if it lies elsewhere. */
+const char *project_relative(const Project *project, const char *absolute);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)

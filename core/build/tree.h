@@ -1,0 +1,38 @@
+/* The files that a suite is built from at one revision: its own, with the work tree's laid over them, prepared. */
+#pragma once
+
+#include "core/build/workshop.h"
+#include "core/config/point.h"
+
+typedef enum { LANGUAGE_NONE, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_ASSEMBLY, LANGUAGE_PLAIN_ASSEMBLY } Language;
+Language language_of(const char *path);
+
+/* A path is from the top of the tree, or absolute if it lies outside. */
+typedef struct {
+    const Suite *suite;
+    Digest name;   /* trees with the same name have the same files */
+    char *failure; /* of `prepare` */
+    Snapshot *snapshot;
+    bool is_in_place; /* it is the work tree itself, which compilers may read but nothing may run in */
+    bool has_cxx;
+    GPtrArray *kernel_files, *sources, *data;
+    GHashTable *borrowed, *generated; /* the paths that came from the work tree, and from `prepare` */
+
+    /* Private. */
+    Snapshot *copy;
+} Tree;
+
+/* `prepare` runs before this returns. */
+Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GError **error);
+
+/* The top of a folder that holds the tree until checkouts_release(). */
+const char *tree_top(Workshop *workshop, Tree *tree, bool is_to_run_in, GError **error);
+
+/* The folder of perfhunt.yaml under that, where commands start. The caller frees it. */
+char *tree_folder(Workshop *workshop, Tree *tree, bool is_to_run_in, GError **error);
+
+/* `path` as seen from that folder. The caller frees it. */
+char *tree_spell(const Workshop *workshop, const char *path);
+
+/* Whether any of `paths`, a set, is not as it is in HEAD. Untracked files that every revision borrows do not count. */
+bool tree_differs_from_head(Workshop *workshop, const Tree *tree, GHashTable *paths);

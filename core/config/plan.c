@@ -1,0 +1,190 @@
+#include "core/config/plan.h"
+
+#include "core/config/error.h"
+#include "core/config/suggest.h"
+#include "probes/host.h"
+#include "probes/text.h"
+
+/* One of the choices that multiply: an axis, or one variable of the environment. */
+typedef struct {
+    Axis axis;
+    char *variable;
+    char **values;
+} Dimension;
+
+struct Plan {
+    GArray *dimensions;
+    char **suites;
+};
+
+static void dimension_clear(Dimension *dimension)
+{
+    g_free(dimension->variable);
+    g_strfreev(dimension->values);
+}
+
+static void add_once(char ***values, const char *value)
+{
+    guint count = g_strv_length(*values);
+    if (g_strv_contains((const char *const *)*values, value))
+        return;
+    *values = g_renew(char *, *values, count + 2);
+    (*values)[count] = g_strdup(value);
+    (*values)[count + 1] = NULL;
+}
+
+static char ***values_of(Plan *plan, Axis axis, const char *variable)
+{
+    for (guint i = 0; i < plan->dimensions->len; i++) {
+        Dimension *dimension = &g_array_index(plan->dimensions, Dimension, i);
+        if (dimension->axis == axis && !g_strcmp0(dimension->variable, variable))
+            return &dimension->values;
+    }
+    g_array_append_vals(plan->dimensions, &(Dimension){axis, g_strdup(variable), g_new0(char *, 1)}, 1);
+    return &g_array_index(plan->dimensions, Dimension, plan->dimensions->len - 1).values;
+}
+
+/* A comma before + or - belongs to a target's features. */
+static void add_axis(Plan *plan, Axis axis, char *const *option, char *const *configured, char *const *defaults)
+{
+    char ***values = values_of(plan, axis, NULL);
+    for (char *const *text = option ? option : *configured ? configured : defaults; *text; text++) {
+        bool is_list = option && axis != AXIS_FLAGS && **text;
+        g_auto(GStrv) items =
+            is_list ? text_capture_all("([^,\\s](?:[^,]|,[+-])*)", *text) : g_strdupv((char *[]){*text, NULL});
+        for (char **item = items; *item; item++)
+            add_once(values, g_strstrip(*item));
+    }
+}
+
+static char **default_compilers(void)
+{
+    char **found = g_new0(char *, 1);
+    for (char *const *name = (char *[]){"gcc", "clang", NULL}; *name; name++) {
+        g_autofree char *path = g_find_program_in_path(*name);
+        if (path)
+            add_once(&found, *name);
+    }
+    if (!*found)
+        add_once(&found, "cc");
+    return found;
+}
+
+static bool add_environment(Plan *plan, char *const *assignments, GError **error)
+{
+    for (; assignments && *assignments; assignments++) {
+        if (!env_is_assignment(*assignments))
+            return error_set(error, "--env takes NAME=VALUE, not '%s'", *assignments);
+        g_auto(GStrv) parts = g_strsplit(*assignments, "=", 2);
+        add_once(values_of(plan, AXIS_ENV, parts[0]), parts[1]);
+    }
+    return true;
+}
+
+static bool check_values(Plan *plan, GError **error)
+{
+    for (const char *const *flags = plan_values(plan, AXIS_FLAGS); *flags; flags++) {
+        g_auto(GStrv) words = flags_split(*flags);
+        if (!words)
+            return error_set(error, "a quote is not closed in the flags %s", *flags);
+        if (text_matches("^-O\\w*,-", *flags))
+            return error_set(error, "'%s' is one flag to a compiler; give --flags once for each set of flags", *flags);
+    }
+    for (Axis axis = AXIS_SUITE; axis <= AXIS_TARGET; axis++)
+        if (axis != AXIS_KERNEL && !*plan_values(plan, axis))
+            return error_set(error, "--%s needs a value", axis_name(axis));
+    return true;
+}
+
+Plan *plan_new(const Config *config, const PlanOptions *options, bool adds_native, GError **error)
+{
+    g_autoptr(Plan) plan = g_new(Plan, 1);
+    *plan = (Plan){g_array_new(FALSE, FALSE, sizeof(Dimension)), g_new0(char *, 1)};
+    g_array_set_clear_func(plan->dimensions, (GDestroyNotify)dimension_clear);
+    for (guint i = 0; i < config->suites->len; i++)
+        add_once(&plan->suites, ((Suite *)config->suites->pdata[i])->name);
+    g_auto(GStrv) compilers = default_compilers();
+    add_axis(plan, AXIS_SUITE, options->suite, plan->suites, plan->suites);
+    add_axis(plan, AXIS_CC, options->cc, config->cc, compilers);
+    add_axis(plan, AXIS_FLAGS, options->flags, config->flags, (char *[]){"-O2", NULL});
+    add_axis(plan, AXIS_TARGET, options->target, config->target, (char *[]){"", adds_native ? "native" : NULL, NULL});
+    add_once(values_of(plan, AXIS_HOST, NULL), host_name());
+    return add_environment(plan, options->env, error) && check_values(plan, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+void plan_free(Plan *plan)
+{
+    g_array_unref(plan->dimensions);
+    g_strfreev(plan->suites);
+    g_free(plan);
+}
+
+const char *const *plan_values(const Plan *plan, Axis axis)
+{
+    return (const char *const *)*values_of((Plan *)plan, axis, NULL);
+}
+
+static bool is_open(const Point *point, const Dimension *dimension)
+{
+    return dimension->variable ? !g_environ_getenv(point->env, dimension->variable)
+                               : !*point_axis(point, dimension->axis);
+}
+
+static Point *with_value(const Point *point, const Dimension *dimension, const char *value)
+{
+    Point *copy = point_copy(point);
+    if (is_open(point, dimension) && dimension->variable)
+        copy->env = g_environ_setenv(copy->env, dimension->variable, value, TRUE);
+    else if (is_open(point, dimension))
+        point_set(point_axis(copy, dimension->axis), value);
+    return copy;
+}
+
+static bool check_names(const Plan *plan, const Point *point, GError **error)
+{
+    if (!g_str_equal(point->host, host_name()))
+        return error_set(error, "unknown host '%s'; perfhunt times on the machine that it runs on, '%s'", point->host,
+                         host_name());
+    if (g_strv_contains((const char *const *)plan->suites, point->suite))
+        return true;
+    g_autofree char *near = suggest_near(point->suite, (const char *const *)plan->suites);
+    return error_set(error, "unknown suite '%s'%s", point->suite, near);
+}
+
+/* `points` holds groups of `width` that share their choices. */
+static GPtrArray *multiply(const GPtrArray *points, guint width, const Dimension *dimension)
+{
+    GPtrArray *product = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    bool is_any_open = is_open(points->pdata[0], dimension) || is_open(points->pdata[width - 1], dimension);
+    for (guint group = 0; group < points->len && product->len <= PLAN_MOST_POINTS; group += width)
+        for (char **value = dimension->values; *value && (is_any_open || value == dimension->values); value++)
+            for (guint i = 0; i < width; i++)
+                g_ptr_array_add(product, with_value(points->pdata[group + i], dimension, *value));
+    return product;
+}
+
+static GPtrArray *expand(const Plan *plan, const Point *const *typed, guint width, GError **error)
+{
+    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    for (guint i = 0; i < width; i++)
+        g_ptr_array_add(points, point_copy(typed[i]));
+    for (guint i = 0; i < plan->dimensions->len; i++) {
+        g_autoptr(GPtrArray) factor = points;
+        points = multiply(factor, width, &g_array_index(plan->dimensions, Dimension, i));
+    }
+    bool ok = points->len <= PLAN_MOST_POINTS ||
+              error_set(error, "the grid has over %d points; narrow an axis", PLAN_MOST_POINTS);
+    for (guint i = 0; ok && i < points->len; i++)
+        ok = check_names(plan, points->pdata[i], error);
+    return ok ? g_steal_pointer(&points) : NULL;
+}
+
+GPtrArray *plan_points(const Plan *plan, const Point *typed, GError **error)
+{
+    return expand(plan, &typed, 1, error);
+}
+
+GPtrArray *plan_pairs(const Plan *plan, const Point *a, const Point *b, GError **error)
+{
+    return expand(plan, (const Point *[]){a, b}, 2, error);
+}

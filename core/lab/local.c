@@ -1,0 +1,222 @@
+#include "core/lab/local.h"
+
+#include "core/build/build.h"
+#include "core/config/error.h"
+#include "core/lab/cases.h"
+#include "core/lab/inspect.h"
+#include "core/lab/round.h"
+#include "core/lab/runner.h"
+#include "probes/host.h"
+#include "probes/text.h"
+
+/* One kernel of one program that was built for an order. */
+typedef struct {
+    LocalLab *local;
+    const Order *order;
+    const Selection *selection;
+    const Program *program;
+    guint kernel;
+} Built;
+
+static Entry *add_entry(const Built *built, const char *name)
+{
+    Entry *entry =
+        workshop_keep(built->local->workshop, NULL, entry_new(built->order->point, name), (GDestroyNotify)entry_free);
+    const Toolchain *toolchain = built->program->link.toolchain;
+    entry->cc_version = toolchain ? toolchain->version : NULL;
+    entry->target_meaning = toolchain && !toolchain->failure ? toolchain->target_meaning : NULL;
+    g_ptr_array_add(built->order->entries, entry);
+    return entry;
+}
+
+static void add_failed_build(const Built *built, const char *name)
+{
+    const Program *program = built->program;
+    const GPtrArray *missing = program->link.tree->snapshot->missing_submodules;
+    g_autofree char *detail =
+        missing->len && !program->is_unsupported
+            ? g_strdup_printf(
+                  "%s; this clone lacks the commit of submodule %s, which `git submodule update --init --recursive` "
+                  "or a fetch within it brings",
+                  program->failure, (char *)missing->pdata[0])
+            : g_strdup(program->failure);
+    entry_fail(add_entry(built, name), program->is_unsupported ? STATUS_UNSUPPORTED : STATUS_BUILD_FAILED, detail);
+}
+
+static gboolean is_borrowed(gpointer path, gpointer value G_GNUC_UNUSED, gpointer tree)
+{
+    return g_hash_table_contains(((Tree *)tree)->borrowed, path);
+}
+
+static gboolean is_generated(gpointer path, gpointer value G_GNUC_UNUSED, gpointer tree)
+{
+    return g_hash_table_contains(((Tree *)tree)->generated, path);
+}
+
+static void add_hints(const Built *built, const Runner *runner, Entry *entry)
+{
+    const Program *program = built->program;
+    Tree *tree = program->link.tree;
+    entry->functions = ((Reach *)program->reaches->pdata[built->kernel])->functions;
+    entry->inputs = text_set_new();
+    program_add_inputs(program, built->kernel, entry->inputs);
+    for (guint i = 0; i < tree->data->len; i++)
+        g_hash_table_add(entry->inputs, g_strdup(tree->data->pdata[i]));
+    entry->is_dirty = entry->point->edits || (!entry->point->revision && built->local->settings.project->repo &&
+                                              tree_differs_from_head(built->local->workshop, tree, entry->inputs));
+    g_hash_table_foreach_remove(entry->inputs, is_borrowed, tree);
+    entry->has_unknown_inputs =
+        g_hash_table_foreach_remove(entry->inputs, is_generated, tree) || (runner->reads_files && !tree->data->len);
+
+    double total_s = 0, longest_s = 0;
+    for (guint i = 0; i < program->link.units->len; i++) {
+        const Unit *unit = program->link.units->pdata[i];
+        total_s += unit->is_fresh ? unit->object->elapsed_s : 0;
+        longest_s = MAX(longest_s, unit->is_fresh ? unit->object->elapsed_s : 0);
+    }
+    entry->build_width = longest_s ? total_s / longest_s : 1;
+}
+
+static bool add_case(const Built *built, const char *name, GError **error)
+{
+    Workshop *workshop = built->local->workshop;
+    g_autoptr(Runner) own = runner_new(built->program, built->kernel, built->order->point, name);
+    Entry *entry = add_entry(built, name);
+    entry->identity = runner_identity(own, built->kernel, built->order->point);
+    entry->placement = ((Reach *)built->program->reaches->pdata[built->kernel])->placement;
+    add_hints(built, own, entry);
+    Runner *runner = workshop_find(workshop, &entry->identity);
+    if (!runner) {
+        if (!runner_try(built->local, own, error))
+            return false;
+        runner = workshop_keep(workshop, &entry->identity, g_steal_pointer(&own), (GDestroyNotify)runner_free);
+    }
+    entry->handle = workshop_keep(workshop, NULL, g_memdup2(&(Handle){runner, built->program}, sizeof(Handle)), g_free);
+    entry->results = runner->trial->results;
+    entry->work = runner->trial->work;
+    entry->work_unit = runner->trial->work_unit;
+    entry->empty_loop_ns = runner->trial->has_own_clock ? 0 : runner->trial->empty_loop_ns;
+    entry->run_s = runner->trial->waited_s;
+    runner_take_failure(entry, runner->trial);
+    return true;
+}
+
+/* A kernel is only asked for its sweeps if it may have any. If that run fails, the trials will say so. */
+static char **list_cases(const Built *built, GError **error)
+{
+    const Program *program = built->program;
+    const char *kernel = program->kernels[built->kernel];
+    if (program->depth != DEPTH_WHOLE &&
+        !g_hash_table_contains(((Reach *)program->reaches->pdata[built->kernel])->open, "ph_sweep"))
+        return g_strdupv((char *[]){(char *)kernel, NULL});
+    g_autoptr(Runner) runner = runner_new(program, built->kernel, built->order->point, kernel);
+    Digest key = digest_of("cases", runner_identity(runner, built->kernel, built->order->point).hex, NULL);
+    char **cases = workshop_find(built->local->workshop, &key);
+    if (cases)
+        return g_strdupv(cases);
+    g_autoptr(Kernel) listing = runner_start_plain(built->local, runner, KERNEL_LIST, error);
+    cases = listing ? cases_of(kernel, listing->sweeps) : NULL;
+    if (listing && !cases)
+        error_set(error, "the sweeps of kernel '%s' make over %d cases", kernel, MOST_CASES);
+    return cases ? g_strdupv(workshop_keep(built->local->workshop, &key, cases, (GDestroyNotify)g_strfreev)) : NULL;
+}
+
+static bool add_kernel(const Built *built, GError **error)
+{
+    const char *kernel = built->program->kernels[built->kernel];
+    if (built->program->failure) {
+        add_failed_build(built, built->selection->name ? built->selection->name : kernel);
+        return true;
+    }
+    g_auto(GStrv) cases = list_cases(built, error);
+    for (char **name = cases; cases && *name; name++) {
+        g_hash_table_add(built->local->lab.kernel_names, g_strdup(*name));
+        if (selection_wants(built->selection, kernel, *name) && !add_case(built, *name, error))
+            return false;
+    }
+    checkouts_release(built->local->workshop->checkouts);
+    return cases;
+}
+
+static bool add_entries(LocalLab *local, const Order *order, const Build *build, GError **error)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    bool is_fresh = false;
+    for (guint i = 0; i < build->programs->len; i++) {
+        const Program *program = build->programs->pdata[i];
+        Built built = {local, order, build->choice.data, program, 0};
+        is_fresh |= program->is_fresh;
+        for (char **kernel = program->all_kernels; *kernel; kernel++)
+            g_hash_table_add(local->lab.kernel_names, g_strdup(*kernel));
+        /* Macros may hide the kernels of a file that could not be preprocessed. */
+        if (program->failure && !*program->all_kernels && build->programs->len == 1)
+            add_failed_build(&built, order->point->kernel ? order->point->kernel : basename(program->file));
+        for (; program->kernels[built.kernel]; built.kernel++) {
+            char *kernel = program->kernels[built.kernel], *other = g_hash_table_lookup(files, kernel);
+            if (other && !g_str_equal(other, program->file))
+                return error_set(error, "both %s and %s have a kernel '%s'; rename one", other, program->file, kernel);
+            g_hash_table_insert(files, kernel, program->file);
+            if (!other && !add_kernel(&built, error))
+                return false;
+        }
+    }
+    local->lab.builds += is_fresh;
+    return true;
+}
+
+static bool prepare(Lab *lab, const Order *orders, size_t count, GError **error)
+{
+    LocalLab *local = (LocalLab *)lab;
+    gint64 started_us = g_get_monotonic_time();
+    g_autofree Selection *selections = g_new(Selection, count);
+    g_autofree Build *builds = g_new(Build, count);
+    for (size_t i = 0; i < count; i++) {
+        selections[i] = (Selection){orders[i].point->kernel, local->settings.filter};
+        builds[i] = (Build){config_suite(local->settings.config, orders[i].point->suite),
+                            orders[i].point,
+                            {selection_may_want, &selections[i]},
+                            orders[i].is_probe ? DEPTH_REMEMBERED : DEPTH_OUTLINED,
+                            g_ptr_array_new()};
+    }
+    g_autoptr(HostLock) lock = build_all(local->workshop, builds, count, error) ? host_lock(HOST_WORKING, error) : NULL;
+    bool ok = lock;
+    for (size_t i = 0; i < count; i++) {
+        ok = ok && add_entries(local, &orders[i], &builds[i], error);
+        g_ptr_array_unref(builds[i].programs);
+    }
+    lab->building_s += (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
+    return ok;
+}
+
+static void local_free(Lab *lab)
+{
+    LocalLab *local = (LocalLab *)lab;
+    workshop_free(local->workshop);
+    g_rand_free(local->random);
+    g_hash_table_unref(local->first_s);
+    g_hash_table_unref(lab->kernel_names);
+    g_free(local->empty_folder);
+    g_free(local->cpu);
+    g_free(local);
+}
+
+Lab *local_lab_new(const LocalSettings *settings, GError **error)
+{
+    static const LabOps OPS = {prepare, round_play, inspect_locally, local_free};
+    Workshop *workshop = workshop_new(settings->project, error);
+    if (!workshop)
+        return NULL;
+    LocalLab *local = g_new(LocalLab, 1);
+    char *cpu = host_cpu_model();
+    *local = (LocalLab){
+        .lab = {.ops = &OPS, .cpu = cpu, .width = workshop->width, .kernel_names = text_set_new()},
+        .settings = *settings,
+        .workshop = workshop,
+        .random = g_rand_new_with_seed(settings->seed),
+        .cpu = cpu,
+        .empty_folder = cache_scratch_path(workshop->cache, ""),
+        .first_s = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    g_mkdir_with_parents(local->empty_folder, 0700);
+    return &local->lab;
+}

@@ -1,0 +1,22 @@
+/* What every measurement of one command shares. */
+#pragma once
+
+#include "core/config/progress.h"
+#include "core/lab/lab.h"
+#include "core/repo/repo.h"
+#include "store/store.h"
+
+/* Of one command's verdicts together. */
+#define ERROR_RATE 0.01
+#define DEFAULT_THRESHOLD 0.02
+#define DEFAULT_BUDGET_S 10.0
+
+typedef struct {
+    Lab *lab;
+    Store *store;     /* NULL to keep nothing */
+    Repo *repo;       /* NULL outside a repository */
+    double threshold; /* the least change that counts: 0.02 */
+    double budget_s;  /* of one comparison; 0 for the default, which also allows 20 rounds however long they take */
+    Progress progress;
+    GHashTable *timed; /* receives the identities that have been timed, if not NULL; a text_set_new() */
+} Bench;

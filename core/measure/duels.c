@@ -1,0 +1,141 @@
+#include "core/measure/duels.h"
+
+#include "core/measure/align.h"
+
+#include <math.h>
+
+static const double FIRST_PASS_SHARE = 0.1, PLACEMENT_BUDGET_S = 0.25, ALL_PLACEMENTS_S = 1;
+
+static void duel_free(Duel *duel)
+{
+    contest_free(duel->contest);
+    g_free(duel);
+}
+
+void duels_free(Duels *duels)
+{
+    g_ptr_array_unref(duels->all);
+    g_ptr_array_unref(duels->only_a);
+    g_ptr_array_unref(duels->only_b);
+    g_ptr_array_unref(duels->alignments);
+    g_free(duels);
+}
+
+guint duels_count(const Duels *duels, Verdict verdict)
+{
+    guint count = 0;
+    for (guint i = 0; i < duels->all->len; i++)
+        count += ((Duel *)duels->all->pdata[i])->pair->verdict == verdict;
+    return count;
+}
+
+static void add_duel(Bench *bench, Duels *duels, const DuelRules *rules, Entry *a, Entry *b)
+{
+    Duel *duel = g_new0(Duel, 1);
+    duel->contest = contest_new(
+        bench, &(Rules){.purpose = rules->purpose, .agreement = rules->ignores_results ? AGREE_NOT : AGREE_WITH_FIRST});
+    duel->pair = contest_pair(duel->contest, a, b, (Aim){.wants_verdict = true});
+    g_ptr_array_add(duels->all, duel);
+}
+
+static void add_duels(Bench *bench, Duels *duels, const DuelRules *rules, Point *const *points, GPtrArray *const *sides)
+{
+    bool is_by_parameters = point_differs(points[0], points[1], AXIS_KERNEL);
+    if (is_by_parameters && sides[0]->len == 1 && sides[1]->len == 1) {
+        add_duel(bench, duels, rules, sides[0]->pdata[0], sides[1]->pdata[0]);
+        return;
+    }
+    Alignment *alignment = alignment_new(sides, 2, is_by_parameters ? ALIGN_BY_PARAMETERS : ALIGN_BY_CASE);
+    g_ptr_array_add(duels->alignments, alignment);
+    for (guint i = 0; i < alignment->rows->len; i++) {
+        const GPtrArray *row = alignment->rows->pdata[i];
+        if (row->len > 1)
+            add_duel(bench, duels, rules, row->pdata[0], row->pdata[1]);
+        else
+            g_ptr_array_add(g_ptr_array_find(sides[0], row->pdata[0], NULL) ? duels->only_a : duels->only_b,
+                            row->pdata[0]);
+    }
+}
+
+static bool needs_rounds(const Duel *duel)
+{
+    const Seat *a = duel->pair->baseline, *b = duel->pair->candidate;
+    return !duel->contest->is_over && a->twin != b->twin && a->status == STATUS_OK && b->status == STATUS_OK;
+}
+
+static bool leans(const Pair *pair, Verdict verdict)
+{
+    return (verdict == VERDICT_SLOWER ? 1 : -1) * pair->estimate.mean > 2 * pair->estimate.error;
+}
+
+/* Only a duel that is timed can be wrong, so only those share the error rate. */
+static bool play_pass(Bench *bench, const Duels *duels, double share, Verdict found, GError **error)
+{
+    guint count = 0, played = 0;
+    for (guint i = 0; i < duels->all->len; i++)
+        count += needs_rounds(duels->all->pdata[i]);
+    double started_s = bench->lab->timing_s + bench->lab->building_s;
+    for (guint i = 0; i < duels->all->len; i++) {
+        const Duel *duel = duels->all->pdata[i];
+        bool is_dropped = found && !leans(duel->pair, found);
+        if (!duel->contest->rounds)
+            duel->contest->rules.alpha = ERROR_RATE / MAX(count, 1);
+        if (needs_rounds(duel) && !is_dropped) {
+            const Point *point = duel->pair->candidate->entry->point;
+            g_autofree char *variant = point_variant(point);
+            double spent_s = bench->lab->timing_s + bench->lab->building_s - started_s;
+            progress_say(&bench->progress, played ? spent_s / played * (count - played) : 0,
+                         "timing %s with %s (%u of %u)", point->kernel, variant, played + 1, count);
+            played++;
+        }
+        if (!(is_dropped ? contest_end(duel->contest, error) : contest_play(duel->contest, share, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool play(Bench *bench, const Duels *duels, Verdict sought, GError **error)
+{
+    if (sought && duels->all->len > 1 && !play_pass(bench, duels, FIRST_PASS_SHARE, VERDICT_INCONCLUSIVE, error))
+        return false;
+    return play_pass(bench, duels, 1, sought && duels_count(duels, sought) ? sought : VERDICT_INCONCLUSIVE, error);
+}
+
+Duels *duels_run(Bench *bench, const GPtrArray *pairs, const DuelRules *rules, GError **error)
+{
+    g_autoptr(Duels) duels = g_new(Duels, 1);
+    *duels = (Duels){g_ptr_array_new_with_free_func((GDestroyNotify)duel_free), g_ptr_array_new(), g_ptr_array_new(),
+                     g_ptr_array_new_with_free_func((GDestroyNotify)alignment_free)};
+    progress_say(&bench->progress, 0, "building %u points", pairs->len);
+    g_autoptr(GPtrArray) prepared = lab_prepare(bench->lab, pairs, false, error);
+    for (guint i = 0; prepared && i < pairs->len; i += 2)
+        add_duels(bench, duels, rules, (Point **)pairs->pdata + i, (GPtrArray **)prepared->pdata + i);
+    return prepared && play(bench, duels, rules->sought, error) ? g_steal_pointer(&duels) : NULL;
+}
+
+bool duels_check_placement(Bench *bench, Duels *duels, GError **error)
+{
+    /* Times in one layout are no measure of a commit, so they stay out of the store. */
+    Bench brief = {.lab = bench->lab, .threshold = bench->threshold, .budget_s = PLACEMENT_BUDGET_S};
+    double deadline_s = bench->lab->timing_s + bench->lab->building_s + ALL_PLACEMENTS_S;
+    for (guint i = 0; i < duels->all->len; i++) {
+        Duel *duel = duels->all->pdata[i];
+        Entry *a = duel->pair->baseline->entry, *b = duel->pair->candidate->entry;
+        duel->has_moved = duel->pair->verdict == VERDICT_SAME && !digest_equal(&a->placement, &b->placement) &&
+                          !point_differs(a->point, b->point, AXIS_KERNEL);
+        if (!duel->has_moved || b->run_s > PLACEMENT_BUDGET_S / 20 ||
+            bench->lab->timing_s + bench->lab->building_s > deadline_s)
+            continue;
+        /* A plain link may fail where the real ones did not, which must not be held against the entries. */
+        Entry copies[] = {*a, *b};
+        g_autoptr(Contest) contest = contest_new(&brief, &(Rules){.agreement = AGREE_NOT, .is_as_linked = true});
+        const Pair *pair = contest_pair(contest, &copies[0], &copies[1], (Aim){.wants_verdict = true});
+        bool ok = contest_run(contest, error);
+        g_free(copies[0].detail);
+        g_free(copies[1].detail);
+        if (!ok)
+            return false;
+        duel->as_linked = pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_FASTER ? pair->ratio : 0;
+    }
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Picking things out of other programs' output. Patterns are PCRE2's, over bytes, and must be string literals or few:
+ * each is compiled once and kept. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+bool text_matches(const char *pattern, const char *text);
+
+/* Group 1 of the first match, or NULL. The caller frees it. */
+char *text_capture(const char *pattern, const char *text);
+
+/* Group 1 of every match. The caller frees it. */
+char **text_capture_all(const char *pattern, const char *text);
+
+/* A set of strings that it owns. */
+GHashTable *text_set_new(void);
+
+/* The keys of a table, sorted and NULL-terminated. The caller frees the array alone. */
+const char **text_sorted_keys(GHashTable *table);
+
+/* For sorting an array of pointers to strings. */
+int text_compare(const void *a, const void *b);
