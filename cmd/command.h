@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define PERFHUNT_VERSION "0.1.0"
+
 typedef enum {
     EXIT_ANSWERED = 0,
     EXIT_NEGATIVE = 1, /* `compare` found something slower, or `bisect` found nothing slower */

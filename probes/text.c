@@ -37,6 +37,16 @@ char **text_capture_all(const char *pattern, const char *text)
     return (char **)g_ptr_array_free(found, FALSE);
 }
 
+void text_add_once(char ***list, const char *text)
+{
+    guint count = *list ? g_strv_length(*list) : 0;
+    if (count && g_strv_contains((const char *const *)*list, text))
+        return;
+    *list = g_renew(char *, *list, count + 2);
+    (*list)[count] = g_strdup(text);
+    (*list)[count + 1] = NULL;
+}
+
 GHashTable *text_set_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -13,6 +13,9 @@ char *text_capture(const char *pattern, const char *text);
 /* Group 1 of every match. The caller frees it. */
 char **text_capture_all(const char *pattern, const char *text);
 
+/* Appends a copy of `text` to a NULL-terminated list, or to NULL, unless the list has it. */
+void text_add_once(char ***list, const char *text);
+
 /* A set of strings that it owns. */
 GHashTable *text_set_new(void);
 

@@ -304,7 +304,7 @@ Program *program_new(Workshop *workshop, Tree *tree, const Point *point, const c
         .members = g_ptr_array_new(),
         .awaited = g_ptr_array_new(),
     };
-    choose_kernels(program, unit_guess_kernels(tree, file));
+    choose_kernels(program, unit_guess_kernels(tree->snapshot, file));
     return workshop_keep(workshop, NULL, program, (GDestroyNotify)program_free);
 }
 

@@ -163,24 +163,25 @@ static void keep_sources(Tree *tree, GPtrArray *paths, const GPtrArray *exceptio
     }
 }
 
-static void add_outside_kernels(Tree *tree)
+GPtrArray *tree_kernel_files(const Snapshot *work_tree, const Suite *suite)
 {
-    for (char **pattern = tree->suite->kernels; *pattern; pattern++) {
+    GPtrArray *paths = snapshot_match(work_tree, suite->kernels, NULL);
+    for (char **pattern = suite->kernels; *pattern; pattern++) {
         glob_t found = {0};
         if (g_path_is_absolute(*pattern) && glob(*pattern, 0, NULL, &found) == 0)
             for (size_t i = 0; i < found.gl_pathc; i++)
-                g_ptr_array_add(tree->kernel_files, g_strdup(found.gl_pathv[i]));
+                g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
         globfree(&found);
     }
+    return paths;
 }
 
 static bool list_files(Workshop *workshop, Tree *tree, GError **error)
 {
     const Suite *suite = tree->suite;
-    tree->kernel_files = snapshot_match(workshop->work_tree, suite->kernels, NULL);
+    tree->kernel_files = tree_kernel_files(workshop->work_tree, suite);
     tree->sources = snapshot_match(tree->snapshot, suite->sources, suite->exclude);
     tree->data = snapshot_match(tree->snapshot, suite->data, NULL);
-    add_outside_kernels(tree);
     keep_sources(tree, tree->kernel_files, NULL);
     keep_sources(tree, tree->sources, tree->kernel_files);
     if (!tree->kernel_files->len)

@@ -22,6 +22,9 @@ typedef struct {
     Snapshot *copy;
 } Tree;
 
+/* The paths of a suite's kernel files, those outside the work tree included. */
+GPtrArray *tree_kernel_files(const Snapshot *work_tree, const Suite *suite);
+
 /* `prepare` runs before this returns. */
 Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GError **error);
 

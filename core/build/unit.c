@@ -56,17 +56,17 @@ static bool remember(const Unit *unit, GError **error)
     return cache_write_lines(cache, &key, lists, error);
 }
 
-static char *plain_text(Tree *tree, const char *path)
+static char *plain_text(const Snapshot *snapshot, const char *path)
 {
     g_autoptr(TreeFile) outside = g_path_is_absolute(path) ? tree_file_on_disk(path, path, FILE_PLAIN) : NULL;
-    TreeFile *file = outside ? outside : snapshot_find(tree->snapshot, path);
+    TreeFile *file = outside ? outside : snapshot_find(snapshot, path);
     char *text = file ? tree_file_text(file, NULL) : NULL;
     return text ? text : g_strdup("");
 }
 
-char **unit_guess_kernels(Tree *tree, const char *path)
+char **unit_guess_kernels(const Snapshot *snapshot, const char *path)
 {
-    g_autofree char *text = plain_text(tree, path);
+    g_autofree char *text = plain_text(snapshot, path);
     return text_capture_all("(?m)^[ \\t]*PH_KERNEL\\s*\\(\\s*(\\w+)", text);
 }
 
@@ -89,10 +89,11 @@ static char *overlay_advice(const Unit *unit, const char *errors)
 
 static bool note_failure(Unit *unit, const JobResult *result, GError **error)
 {
-    g_autofree char *text = plain_text(unit->tree, unit->path), *advice = overlay_advice(unit, result->errors);
+    g_autofree char *text = plain_text(unit->tree->snapshot, unit->path),
+                    *advice = overlay_advice(unit, result->errors);
     g_autofree char *why = workshop_describe_failure(unit->workshop, unit->argv, result, error);
     read_outline(unit, text);
-    unit->kernels = unit_guess_kernels(unit->tree, unit->path);
+    unit->kernels = unit_guess_kernels(unit->tree->snapshot, unit->path);
     unit->failure = g_strconcat(why ? why : "", advice, NULL);
     return why;
 }

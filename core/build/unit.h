@@ -34,4 +34,4 @@ Unit *unit_get(Workshop *workshop, Tree *tree, const Toolchain *toolchain, const
 bool unit_compile(Unit *unit, GError **error);
 
 /* The names of the kernels in a source that has not been preprocessed. The caller frees them. */
-char **unit_guess_kernels(Tree *tree, const char *path);
+char **unit_guess_kernels(const Snapshot *snapshot, const char *path);

@@ -23,16 +23,6 @@ static void dimension_clear(Dimension *dimension)
     g_strfreev(dimension->values);
 }
 
-static void add_once(char ***values, const char *value)
-{
-    guint count = g_strv_length(*values);
-    if (g_strv_contains((const char *const *)*values, value))
-        return;
-    *values = g_renew(char *, *values, count + 2);
-    (*values)[count] = g_strdup(value);
-    (*values)[count + 1] = NULL;
-}
-
 static char ***values_of(Plan *plan, Axis axis, const char *variable)
 {
     for (guint i = 0; i < plan->dimensions->len; i++) {
@@ -53,7 +43,7 @@ static void add_axis(Plan *plan, Axis axis, char *const *option, char *const *co
         g_auto(GStrv) items =
             is_list ? text_capture_all("([^,\\s](?:[^,]|,[+-])*)", *text) : g_strdupv((char *[]){*text, NULL});
         for (char **item = items; *item; item++)
-            add_once(values, g_strstrip(*item));
+            text_add_once(values, g_strstrip(*item));
     }
 }
 
@@ -63,10 +53,10 @@ static char **default_compilers(void)
     for (char *const *name = (char *[]){"gcc", "clang", NULL}; *name; name++) {
         g_autofree char *path = g_find_program_in_path(*name);
         if (path)
-            add_once(&found, *name);
+            text_add_once(&found, *name);
     }
     if (!*found)
-        add_once(&found, "cc");
+        text_add_once(&found, "cc");
     return found;
 }
 
@@ -76,7 +66,7 @@ static bool add_environment(Plan *plan, char *const *assignments, GError **error
         if (!env_is_assignment(*assignments))
             return error_set(error, "--env takes NAME=VALUE, not '%s'", *assignments);
         g_auto(GStrv) parts = g_strsplit(*assignments, "=", 2);
-        add_once(values_of(plan, AXIS_ENV, parts[0]), parts[1]);
+        text_add_once(values_of(plan, AXIS_ENV, parts[0]), parts[1]);
     }
     return true;
 }
@@ -102,13 +92,13 @@ Plan *plan_new(const Config *config, const PlanOptions *options, bool adds_nativ
     *plan = (Plan){g_array_new(FALSE, FALSE, sizeof(Dimension)), g_new0(char *, 1)};
     g_array_set_clear_func(plan->dimensions, (GDestroyNotify)dimension_clear);
     for (guint i = 0; i < config->suites->len; i++)
-        add_once(&plan->suites, ((Suite *)config->suites->pdata[i])->name);
+        text_add_once(&plan->suites, ((Suite *)config->suites->pdata[i])->name);
     g_auto(GStrv) compilers = default_compilers();
     add_axis(plan, AXIS_SUITE, options->suite, plan->suites, plan->suites);
     add_axis(plan, AXIS_CC, options->cc, config->cc, compilers);
     add_axis(plan, AXIS_FLAGS, options->flags, config->flags, (char *[]){"-O2", NULL});
     add_axis(plan, AXIS_TARGET, options->target, config->target, (char *[]){"", adds_native ? "native" : NULL, NULL});
-    add_once(values_of(plan, AXIS_HOST, NULL), host_name());
+    text_add_once(values_of(plan, AXIS_HOST, NULL), host_name());
     return add_environment(plan, options->env, error) && check_values(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 

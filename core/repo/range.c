@@ -192,6 +192,14 @@ guint range_count(const Range *range)
     return range->order->len;
 }
 
+guint range_count_inside(const Range *range)
+{
+    guint count = 0;
+    for (guint i = 0; i < range->order->len; i++)
+        count += !node_at(range, i)->is_outside;
+    return count;
+}
+
 char *range_id(const Range *range, guint commit)
 {
     return g_strdup(git_oid_tostr_s(&node_at(range, commit)->id));

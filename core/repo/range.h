@@ -13,6 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Range, range_free)
 
 guint range_count(const Range *range);
 
+/* As `git rev-list --count good..bad`. */
+guint range_count_inside(const Range *range);
+
 /* The caller frees it. */
 char *range_id(const Range *range, guint commit);
 const guint *range_parents(const Range *range, guint commit, guint *count);

@@ -147,6 +147,15 @@ GPtrArray *repo_first_parents(Repo *repo, const char *id, guint limit, GError **
     return ids;
 }
 
+bool repo_is_ancestor(Repo *repo, const char *ancestor, const char *id)
+{
+    g_autoptr(git_commit) older = repo_commit(repo, ancestor, NULL);
+    g_autoptr(git_commit) newer = repo_commit(repo, id, NULL);
+    /* The dates spare the usual case a walk of the whole range. */
+    return older && newer && git_commit_time(older) <= git_commit_time(newer) &&
+           git_graph_descendant_of(repo->git, git_commit_id(newer), git_commit_id(older)) == 1;
+}
+
 static int stop_at_first(const char *name G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
 {
     return 1;

@@ -31,3 +31,6 @@ GPtrArray *repo_first_parents(Repo *repo, const char *id, guint limit, GError **
 
 /* Whether refs/replace/ has git show a history other than the one that is read here. */
 bool repo_has_replacements(Repo *repo);
+
+/* False also if the clone is too shallow to tell. */
+bool repo_is_ancestor(Repo *repo, const char *ancestor, const char *id);

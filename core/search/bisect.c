@@ -154,6 +154,22 @@ static BisectVerdict judge(const Finding *finding, bool is_undecided)
                                                 : BISECT_NONE;
 }
 
+bool bisect_check_ends(const Project *project, const GPtrArray *pairs, GError **error)
+{
+    const Point *good = pairs->pdata[0], *bad = pairs->pdata[pairs->len - 1];
+    if (!point_differs(good, bad, AXIS_REVISION))
+        return true;
+    if (!good->revision)
+        return error_set(error,
+                         "the good end is the work tree, which no commit leads from; name a revision in both points");
+    if (bad->revision && repo_is_ancestor(project->repo, bad->revision, good->revision))
+        return error_set(error,
+                         "the bad end, %.10s, is an ancestor of the good one; give the older first, and add --faster "
+                         "to look for a speed-up",
+                         bad->revision);
+    return true;
+}
+
 Finding *bisect_run(const Inquiry *inquiry, const Config *config, const GPtrArray *pairs, bool finds_origin,
                     GError **error)
 {

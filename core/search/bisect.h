@@ -4,6 +4,9 @@
 #include "core/config/config.h"
 #include "core/search/case.h"
 
+/* Fails if no commits lead from the good end to the bad one. */
+bool bisect_check_ends(const Project *project, const GPtrArray *pairs, GError **error);
+
 /* `pairs` is as plan_pairs() gives it. With `finds_origin`, origin_choose() sets each A first. */
 Finding *bisect_run(const Inquiry *inquiry, const Config *config, const GPtrArray *pairs, bool finds_origin,
                     GError **error);

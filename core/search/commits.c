@@ -1,6 +1,5 @@
 #include "core/search/case.h"
 
-#include "core/config/error.h"
 #include "core/search/hints.h"
 #include "probes/text.h"
 
@@ -74,10 +73,6 @@ static void shared_free(Shared *shared)
 static Shared *shared_get(const Inquiry *inquiry, Finding *finding, const Point *good, const Point *bad, GError **error)
 {
     Repo *repo = inquiry->project->repo;
-    if (!good->revision) {
-        error_set(error, "the good end is the work tree, which no commit leads from; name a revision in both points");
-        return NULL;
-    }
     g_autofree char *tip = bad->revision ? g_strdup(bad->revision) : repo_resolve(repo, "HEAD", error);
     if (!finding->memory)
         finding->memory = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)shared_free);
@@ -193,9 +188,7 @@ static bool report(const Inquiry *inquiry, const Commits *commits, const Pair *e
     if (trail->rest == REST_DRIFT && culprits->len == before)
         add_drift(commits, ends, culprits);
     finding->candidate_count = finding->commit_count ? finding->candidate_count : trail->candidates;
-    finding->commit_count = 0;
-    for (guint i = 1; i <= commits->tip; i++)
-        finding->commit_count += !range_is_outside(commits->range, i);
+    finding->commit_count = range_count_inside(commits->range);
     return true;
 }
 

@@ -1,0 +1,216 @@
+#include "cmd/job.h"
+
+#include "cmd/view/terminal.h"
+#include "core/build/toolchain.h"
+#include "core/config/error.h"
+#include "core/config/suggest.h"
+#include "core/repo/suites.h"
+#include "probes/text.h"
+
+#include <math.h>
+
+/* `suffix` may follow the number. Leaves `value` alone if the option was not given. */
+static bool read_number(const char *option, const char *text, const char *suffix, double most, double *value,
+                        GError **error)
+{
+    if (!text)
+        return true;
+    char *end;
+    *value = g_ascii_strtod(text, &end);
+    end += strspn(end, " ");
+    if (end == text || (*end && !g_str_equal(end, suffix)) || !(*value > 0 && *value <= most))
+        return error_set(error, "--%s takes a number of %s above 0 and up to %.0f, not '%s'", option,
+                         *suffix == '%' ? "percent" : "seconds", most, text);
+    return true;
+}
+
+static bool read_numbers(Job *job, GError **error)
+{
+    const double YEAR_S = 31536000;
+    double percent = DEFAULT_THRESHOLD * 100;
+    guint64 seed = g_random_int();
+    if (job->seed_text && !g_ascii_string_to_unsigned(job->seed_text, 10, 0, G_MAXUINT32, &seed, NULL))
+        return error_set(error, "--seed takes a whole number from 0 to %u, not '%s'", G_MAXUINT32, job->seed_text);
+    job->settings.seed = seed;
+    bool ok = read_number("threshold", job->threshold_text, "%", 10000, &percent, error) &&
+              read_number("budget", job->budget_text, "s", YEAR_S, &job->bench.budget_s, error) &&
+              read_number("timeout", job->timeout_text, "s", YEAR_S, &job->settings.timeout_s, error);
+    job->bench.threshold = percent / 100;
+    if (ok && percent < 0.1 && !strchr(job->threshold_text, '%'))
+        return error_set(error, "--threshold is in percent: write %g for %g%%, or %g%% if that is meant", percent * 100,
+                         percent * 100, percent);
+    return ok;
+}
+
+bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOptionEntry *own, GError **error)
+{
+    const GOptionEntry SHARED[] = {
+        {"kernel", 'k', 0, G_OPTION_ARG_FILENAME, &job->filter_text, "Only the kernels and cases that match", "REGEX"},
+        {"cc", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.cc, "Compilers (gcc and clang)", "CC,..."},
+        {"flags", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.flags, "One set of flags; repeat it for more (-O2)",
+         "FLAGS"},
+        {"target", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.target, "Target CPUs, as -march or -mcpu names them",
+         "CPU,..."},
+        {"env", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.env,
+         "A variable for the kernels; repeat a name to try each value", "NAME=VALUE"},
+        {"suite", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.suite, "Only these suites of perfhunt.yaml",
+         "NAME,..."},
+        {"own-kernels", 0, 0, G_OPTION_ARG_NONE, &job->has_own_kernels,
+         "Use each revision's kernel files, not the work tree's", NULL},
+        {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &job->threshold_text, "The least change that counts (2)", "PERCENT"},
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &job->budget_text,
+         "Most time for one comparison (10, or 20 rounds if longer)", "SECONDS"},
+        {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &job->timeout_text,
+         "Most time for one kernel process (50 times its first good run)", "SECONDS"},
+        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &job->seed_text, "Replay the random orders of an earlier run", "N"},
+        {"db", 0, 0, G_OPTION_ARG_FILENAME, &job->db, "The store (.git/perfhunt/timings.db)", "FILE"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &job->is_json, "Print one JSON object", NULL},
+        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &job->is_verbose,
+         "Show how the rounds were spread, and what each target meant", NULL},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &job->is_dry_run,
+         "Print the plan and its likely cost; build and store nothing", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    job->command_line = flags_join(*arguments);
+    job->operands = g_ptr_array_new_with_free_func(g_free);
+    if (!command_parse(arguments, help, (const GOptionEntry *[]){SHARED, own, NULL}, error) ||
+        !read_numbers(job, error))
+        return false;
+    for (char **operand = *arguments + 1; *operand; operand++)
+        g_ptr_array_add(job->operands, g_strdup(*operand));
+    job->settings.filter = job->filter = job->filter_text ? g_regex_new(job->filter_text, G_REGEX_RAW, 0, error) : NULL;
+    g_prefix_error(error, "-k takes a regular expression: ");
+    return !job->filter_text || job->filter;
+}
+
+/* A branch may be called fix/argmin.c, so a name that is no file is first tried as a revision. */
+static bool is_kernel_file(const Job *job, const char *operand)
+{
+    if (!language_of(operand) || g_file_test(operand, G_FILE_TEST_EXISTS))
+        return language_of(operand);
+    g_autofree char *id = job->project->repo ? repo_resolve(job->project->repo, operand, NULL) : NULL;
+    return !id && !strchr(operand, '=');
+}
+
+bool job_plan(Job *job, bool adds_native, GError **error)
+{
+    job->project = project_open(error);
+    if (!job->project)
+        return false;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < job->operands->len;)
+        if (is_kernel_file(job, job->operands->pdata[i]))
+            g_ptr_array_add(files, g_ptr_array_steal_index(job->operands, i));
+        else
+            i++;
+    job->config = suites_load(job->project, files, error);
+    for (guint i = 0; job->config && i < job->config->suites->len; i++)
+        ((Suite *)job->config->suites->pdata[i])->has_own_kernels = job->has_own_kernels;
+    job->plan = job->config ? plan_new(job->config, &job->axes, adds_native, error) : NULL;
+    return job->plan;
+}
+
+Point *job_point(const Job *job, const char *text, GError **error)
+{
+    g_autoptr(Point) point = point_parse(text, error);
+    if (!point || !point->revision)
+        return g_steal_pointer(&point);
+    if (!job->project->repo) {
+        error_set(error, "'%s' would be a revision, but this is not a git repository", point->revision);
+        return NULL;
+    }
+    g_autofree char *typed = point->revision;
+    point->revision = repo_resolve(job->project->repo, typed, error);
+    point->branch = repo_branch(job->project->repo, typed);
+    return point->revision ? g_steal_pointer(&point) : NULL;
+}
+
+bool job_split_range(Job *job, GError **error)
+{
+    const char *text = job->operands->len == 1 ? job->operands->pdata[0] : "";
+    if (!text_matches("^[^\\s=]*\\.\\.[^\\s=]*$", text))
+        return true;
+    if (strstr(text, "..."))
+        return error_set(error, "'%s' is not read here; give two points, the first of them `git merge-base` of the two",
+                         text);
+    g_auto(GStrv) ends = g_strsplit(text, "..", 2);
+    g_ptr_array_set_size(job->operands, 0);
+    for (int i = 0; i < 2; i++)
+        g_ptr_array_add(job->operands, g_strdup(*ends[i] ? ends[i] : "HEAD"));
+    return true;
+}
+
+bool job_start(Job *job, const char *command, const GPtrArray *points, GError **error)
+{
+    for (guint i = 0; i < points->len; i++) {
+        g_autofree char *compiler = toolchain_locate(((Point *)points->pdata[i])->cc, error);
+        if (!compiler)
+            return false;
+    }
+    if (job->is_dry_run)
+        return true;
+    interrupt_catch();
+    g_autofree char *path = project_store_path(job->project, job->db);
+    g_autoptr(Store) store = store_open(path, error);
+    if (!store ||
+        !store_run_begin(store, &(StoreRun){command, job->command_line, PERFHUNT_VERSION, job->settings.seed}, error))
+        return false;
+    job->settings.project = job->project;
+    job->settings.config = job->config;
+    job->bench.store = g_steal_pointer(&store);
+    job->bench.repo = job->project->repo;
+    job->bench.progress = terminal_progress();
+    job->bench.timed = text_set_new();
+    job->bench.lab = local_lab_new(&job->settings, error);
+    return job->bench.lab;
+}
+
+bool job_refuse_kernel(const Job *job, const GPtrArray *points, GError **error)
+{
+    GHashTable *known = job->bench.lab->kernel_names;
+    const char *wanted = job->filter_text;
+    for (guint i = 0; i < points->len; i++) {
+        const char *named = ((Point *)points->pdata[i])->kernel;
+        wanted = named && !g_hash_table_contains(known, named) ? named : wanted;
+    }
+    if (!g_hash_table_size(known))
+        return error_set(error,
+                         "the kernel files define no kernel; one starts with PH_KERNEL(name), from <perfhunt.h>");
+    if (!wanted)
+        return error_set(error,
+                         "the two points have no case in common; name one on each side, as in kernel=sum/n=1000");
+    g_autofree const char **names = text_sorted_keys(known);
+    g_autofree char *near = suggest_near(wanted, names);
+    guint count = g_hash_table_size(known);
+    names[MIN(count, 12)] = NULL;
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    return error_set(error, "unknown kernel '%s'%s; there are: %s%s", wanted, near, list, count > 12 ? ", ..." : "");
+}
+
+ExitStatus job_end(Job *job, ExitStatus status, GError **error)
+{
+    terminal_clear_progress();
+    status = *error ? EXIT_ERROR : status;
+    int stored = *error && interrupt_signal() ? 128 + interrupt_signal() : (int)status;
+    return !job->bench.store || store_run_end(job->bench.store, stored, *error ? NULL : error) ? status : EXIT_ERROR;
+}
+
+void job_clear(Job *job)
+{
+    if (job->bench.lab)
+        job->bench.lab->ops->free(job->bench.lab);
+    g_clear_pointer(&job->bench.store, store_close);
+    g_clear_pointer(&job->bench.timed, g_hash_table_unref);
+    g_clear_pointer(&job->filter, g_regex_unref);
+    g_clear_pointer(&job->plan, plan_free);
+    g_clear_pointer(&job->config, config_free);
+    g_clear_pointer(&job->project, project_free);
+    g_clear_pointer(&job->operands, g_ptr_array_unref);
+    char **lists[] = {job->axes.suite, job->axes.cc, job->axes.flags, job->axes.target, job->axes.env};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(lists[i]);
+    char *texts[] = {job->filter_text,  job->db,        job->threshold_text, job->budget_text,
+                     job->timeout_text, job->seed_text, job->command_line};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}

@@ -1,0 +1,49 @@
+/* What matrix, compare and bisect share: their options, and all that is opened to measure.
+ *
+ * job_parse(), then job_plan(); then, unless it is a dry run, job_start() and job_end(). */
+#pragma once
+
+#include "cmd/command.h"
+#include "core/config/plan.h"
+#include "core/lab/local.h"
+#include "core/measure/bench.h"
+
+typedef struct {
+    /* From the options. */
+    PlanOptions axes;
+    char *filter_text, *db, *threshold_text, *budget_text, *timeout_text, *seed_text;
+    gboolean is_json, is_verbose, is_dry_run, has_own_kernels;
+    char *command_line;
+    GPtrArray *operands; /* all but the kernel files */
+
+    Project *project;
+    Config *config;
+    Plan *plan;
+    GRegex *filter;
+    LocalSettings settings;
+    Bench bench;
+} Job;
+
+/* `own` is the command's own table of options, or NULL. */
+bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOptionEntry *own, GError **error);
+
+/* Reads the configuration, and takes the kernel files out of the operands. */
+bool job_plan(Job *job, bool adds_native, GError **error);
+
+/* Reads a point, and resolves its revision. */
+Point *job_point(const Job *job, const char *text, GError **error);
+
+/* Splits a lone operand "A..B" in two. */
+bool job_split_range(Job *job, GError **error);
+
+/* Checks the compilers of `points`, opens the store and the lab, and starts the run. */
+bool job_start(Job *job, const char *command, const GPtrArray *points, GError **error);
+
+/* For when no kernel was found at any of `points`: names what was asked for and the near matches. */
+bool job_refuse_kernel(const Job *job, const GPtrArray *points, GError **error);
+
+/* Stores the status, which becomes EXIT_ERROR if `*error` is set, and returns it. */
+ExitStatus job_end(Job *job, ExitStatus status, GError **error);
+
+void job_clear(Job *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)

@@ -1,0 +1,14 @@
+/* The duels of a comparison, or of a bisect's ends. */
+#pragma once
+
+#include "core/measure/duels.h"
+
+#include <jansson.h>
+
+/* A table, then the sentences of duels_notes(). */
+void duels_print(const Duels *duels, bool is_verbose);
+
+json_t *json_of_duels(const Duels *duels, bool is_verbose);
+
+/* What failed, moved, was optimised away or is on one side only. The caller frees them. */
+char **duels_notes(const Duels *duels);

@@ -1,0 +1,9 @@
+/* The suites that a command works on: perfhunt.yaml's, or those of the kernel files that it names. */
+#pragma once
+
+#include "core/config/config.h"
+#include "core/repo/project.h"
+
+/* `files` are paths as typed. One that a suite lists is built as that suite says, and so is any other within a project
+ * that has a single suite; the rest are built on their own. */
+Config *suites_load(const Project *project, const GPtrArray *files, GError **error);
