@@ -88,7 +88,7 @@ size_t look_after(size_t cycles)
 
 double look_share(size_t cycles)
 {
-    /* 1/(k+6) - 1/(k+7) telescopes. */
+    /* 1/(k+6) - 1/(k+7) telescopes. The count starts at two cycles, as one never gives a verdict. */
     double look = 0;
     for (size_t at = 2; at < cycles; at = look_after(at))
         look++;

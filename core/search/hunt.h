@@ -36,6 +36,7 @@ typedef struct {
     bool checks_results, is_wide;
     Digest key;
     guint broken_count;
+    Shift *pivot; /* the shift that probe_rest() times around: the first, or one that is a time-out */
     double build_s, measure_s, build_width; /* of a recent probe */
 
     /* What is being hunted: the step at which the unexplained level, times `sign`, goes from `low` to `high`. */
@@ -89,9 +90,12 @@ typedef struct {
 /* Times `step` against its nearest working ancestors. A change well under `size` need not be told from none. */
 bool probe_confirm(Hunt *hunt, guint step, double size, Confirmation *confirmation, GError **error);
 
-/* Times the way from the good end to the first shift, and from there to the bad end, so that what it leaves
- * unexplained is known without the error of its own size. */
-bool probe_rest(Hunt *hunt, const Shift *shift, GError **error);
+/* Times a shift again, as a verdict may leave its size so loose that another shift could hide in the error. */
+bool probe_size(Hunt *hunt, Shift *shift, double error_wanted, GError **error);
+
+/* Times the way from the good end to the pivot, and from there to the bad end, so that what it leaves unexplained is
+ * known without the error of its own size. */
+bool probe_rest(Hunt *hunt, double error_wanted, GError **error);
 
 /* Times the ends afresh. */
 bool probe_ends(Hunt *hunt, Verdict *verdict, GError **error);

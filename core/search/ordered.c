@@ -12,6 +12,9 @@ static const double LIKELY = 0.6, NEARLY_SURE = 0.97;
 /* A probe is read until the gap is this many of its standard errors. */
 static const double GAP_IN_ERRORS = 6;
 
+/* What the shifts leave unexplained, in its standard errors. */
+static const double FAINT = 2, CLEAR = 3, PLAIN = 8;
+
 Effect effect_of(const Pair *pair)
 {
     return (Effect){pair->baseline->entry, pair->candidate->entry,           pair->ratio,   pair->low, pair->high,
@@ -148,31 +151,40 @@ static bool hunt_gap(Hunt *hunt, Confirmation *confirmation, GError **error)
     return true;
 }
 
-/* The first shift's own error is not in the rest: see probe_rest(). Large ratios also wander with the machine's state.
+/* The pivot's own error is not in the rest: see probe_rest(). Large ratios also wander with the machine's state.
  * A change the other way is only sought if it is large enough to have undone a culprit. */
-static bool has_rest(const Hunt *hunt)
+static bool has_rest(const Hunt *hunt, double errors)
 {
     double rest = hunt_unexplained(hunt, hunt->last), variance = pow(hunt->nodes[hunt->last].error, 2),
            smallest = INFINITY;
     for (guint i = 0; i < hunt->trail->shifts->len; i++) {
         const Shift *shift = hunt->trail->shifts->pdata[i];
-        variance += i && !shift->effect.is_bound ? pow(shift->error, 2) + pow(shift->size / 100, 2) : 0;
+        variance +=
+            shift != hunt->pivot && !shift->effect.is_bound ? pow(shift->error, 2) + pow(shift->size / 100, 2) : 0;
         smallest = shift_is_culprit(shift) ? MIN(smallest, shift->size) : smallest;
     }
     if (!hunt->trail->shifts->len)
         return true;
-    return fabs(rest) > MAX(hunt->least, 3 * sqrt(variance)) && (rest > 0 || -rest > smallest / 2);
+    return fabs(rest) > MAX(hunt->least, errors * sqrt(variance)) && (rest > 0 || -rest > smallest / 2);
 }
 
+/* A rest that may be noise is timed again, which costs far less than to hunt for it. */
 static bool follow_up(Hunt *hunt, Shift *shift, double started_s, GError **error)
 {
-    return (hunt->trail->shifts->len > 1 || probe_rest(hunt, shift, error)) &&
-           check_standing(hunt, shift, clock_s(hunt) - started_s, error);
+    if (!hunt->pivot || shift->effect.is_bound)
+        hunt->pivot = shift;
+    double error_wanted = CLAMP(hunt->trail->whole / 50, hunt->least / 2, hunt->least);
+    bool ok = hunt->pivot == shift ? probe_rest(hunt, error_wanted, error)
+                                   : shift->error <= error_wanted || probe_size(hunt, shift, error_wanted, error);
+    if (!ok || !check_standing(hunt, shift, clock_s(hunt) - started_s, error))
+        return false;
+    return !has_rest(hunt, FAINT) || has_rest(hunt, PLAIN) ||
+           probe_rest(hunt, MIN(error_wanted, fabs(hunt_unexplained(hunt, hunt->last)) / PLAIN), error);
 }
 
 static bool try_known(Hunt *hunt, const GArray *steps, GError **error)
 {
-    for (guint i = 0; steps && i < steps->len && has_rest(hunt); i++) {
+    for (guint i = 0; steps && i < steps->len && has_rest(hunt, CLEAR); i++) {
         Confirmation confirmation;
         if (!probe_confirm(hunt, g_array_index(steps, guint, i), hunt_unexplained(hunt, hunt->last) / 2, &confirmation,
                            error) ||
@@ -186,7 +198,7 @@ static bool hunt_all(Hunt *hunt, GError **error)
 {
     Trail *trail = hunt->trail;
     double started_s = clock_s(hunt);
-    for (int misses = 0; has_rest(hunt);) {
+    for (int misses = 0; has_rest(hunt, CLEAR);) {
         Confirmation confirmation;
         if (!hunt_gap(hunt, &confirmation, error) ||
             (confirmation.shift && !follow_up(hunt, confirmation.shift, started_s, error)))

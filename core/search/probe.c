@@ -146,6 +146,12 @@ static bool prepare(Hunt *hunt, const GArray *steps, bool is_exact, GError **err
     return prepared;
 }
 
+/* A good end that timed out cannot be timed against. */
+static guint working_end(const Hunt *hunt)
+{
+    return hunt->nodes[0].entry->status == STATUS_OK ? 0 : hunt->last;
+}
+
 /* The latest step that is known to hold the same shifts: a ratio near 1 is steadier than a large one. */
 static guint anchor_of(const Hunt *hunt, guint step)
 {
@@ -156,8 +162,7 @@ static guint anchor_of(const Hunt *hunt, guint step)
         if (shift->affected[step] && shift_step(shift) != step && node->has_level && node->entry->status == STATUS_OK)
             anchor = MAX(anchor, shift_step(shift));
     }
-    /* A good end that timed out cannot be timed against. */
-    return anchor || hunt->nodes[0].entry->status == STATUS_OK ? anchor : hunt->last;
+    return anchor ? anchor : working_end(hunt);
 }
 
 typedef struct {
@@ -238,20 +243,48 @@ bool probe_read(Hunt *hunt, const GArray *steps, double error_wanted, GError **e
     return run_sightings(hunt, contest, sightings, error);
 }
 
-bool probe_rest(Hunt *hunt, const Shift *shift, GError **error)
+/* One that plays whole cycles of layouts, however steady the rounds are. */
+static Contest *close_contest(const Hunt *hunt, double error_wanted)
 {
-    if (shift->effect.is_bound)
-        return true;
+    Contest *contest = probe_contest(hunt);
+    contest->rules.known_spread = MAX(hunt->spread, error_wanted * 1.01);
+    return contest;
+}
+
+bool probe_size(Hunt *hunt, Shift *shift, double error_wanted, GError **error)
+{
     guint top = shift_step(shift);
-    Aim aim = {.enough_error = MAX(hunt->least / 2, hunt->trail->whole / 50)};
-    g_autoptr(Contest) contest = probe_contest(hunt);
-    contest->rules.known_spread = MAX(hunt->spread, aim.enough_error * 1.01);
+    g_autoptr(Contest) contest = close_contest(hunt, error_wanted);
+    const Pair *pair =
+        contest_pair(contest, shift->effect.baseline, shift->effect.candidate, (Aim){.enough_error = error_wanted});
+    if (!contest_run(contest, error))
+        return false;
+    if (pair->is_bound || pair->estimate.error >= shift->error)
+        return true;
+    shift->size = hunt->direction * pair->estimate.mean;
+    shift->error = pair->estimate.error;
+    if (top != hunt->last)
+        probe_set_level(hunt, top, hunt->nodes[shift->base].level + shift->size, hunt->nodes[top].error);
+    return true;
+}
+
+bool probe_rest(Hunt *hunt, double error_wanted, GError **error)
+{
+    Shift *shift = hunt->pivot;
+    guint top = shift_step(shift), near = shift->effect.is_bound && hunt->direction < 0 ? top : shift->base;
+    Aim aim = {.enough_error = error_wanted};
+    g_autoptr(Contest) contest = close_contest(hunt, error_wanted);
     g_autoptr(GArray) sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
-    add_sighting(hunt, contest, sightings, anchor_of(hunt, shift->base), shift->base, aim);
+    add_sighting(hunt, contest, sightings, working_end(hunt), near, aim);
     const Pair *after = contest_pair(contest, hunt->nodes[top].entry, hunt->nodes[hunt->last].entry, aim);
     if (!run_sightings(hunt, contest, sightings, error))
         return false;
     const Node *base = &hunt->nodes[shift->base];
+    if (shift->effect.is_bound) {
+        shift->size = hunt->nodes[top].level - base->level;
+        hunt->nodes[hunt->last].error = hunt->nodes[near].error;
+        return true;
+    }
     probe_set_level(hunt, top, base->level + shift->size, base->error);
     if (shift->is_standing && isfinite(after->ratio) && !after->is_bound)
         probe_set_level(hunt, hunt->last, hunt->nodes[top].level + hunt->direction * after->estimate.mean,
