@@ -137,3 +137,19 @@ char **compiler_installed(void)
     qsort(sorted, count, sizeof *sorted, compare_versions);
     return g_strdupv((char **)sorted);
 }
+
+char **compiler_builds_in(const char *folder, const char *name)
+{
+    char **paths = g_new0(char *, 1);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *entry; listing && (entry = g_dir_read_name(listing));) {
+        const char *const TAILS[][2] = {{NULL, NULL}, {name, NULL}, {"bin", name}};
+        for (size_t i = strstr(entry, "++") != NULL; i < G_N_ELEMENTS(TAILS); i++) {
+            g_autofree char *path = g_build_filename(folder, entry, TAILS[i][0], TAILS[i][1], NULL);
+            if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) && !g_file_test(path, G_FILE_TEST_IS_DIR))
+                text_add_once(&paths, path);
+        }
+    }
+    qsort(paths, g_strv_length(paths), sizeof *paths, compare_versions);
+    return paths;
+}

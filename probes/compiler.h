@@ -30,3 +30,6 @@ char *compiler_for_cxx(const char *cc);
 
 /* The names of the C compilers on the PATH, in order of family and version. */
 char **compiler_installed(void);
+
+/* The compilers in a folder of builds, in order of name: its programs, or each subfolder's `name` or bin/`name`. */
+char **compiler_builds_in(const char *folder, const char *name);

@@ -8,3 +8,5 @@ AxisSearch search_axes;
 
 /* Goes on from a culprit: to the hunks of a commit, or to the source and the pass that a flag or a compiler hurts. */
 bool search_deeper(const Inquiry *inquiry, Culprit *culprit, Finding *finding, GError **error);
+
+AxisSearch search_flags, search_target, search_compilers;
