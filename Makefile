@@ -1,6 +1,10 @@
 # make         build/perfhunt
 # make test    unit and command-line tests
+# make demo    matrix, bisect and a query on examples/argmin
 # make lint    formatters and linters
+# make bench   tests/bench, which takes over an hour; RACE, ALARMS and SCALE hold the options of its parts
+#
+# All but the first install the packages that they lack, on Debian and Ubuntu.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -16,7 +20,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/embedded/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
-.PHONY: all clean
+.PHONY: all programs test demo bench lint clean
 .SECONDARY:
 
 all: $(BUILD)/perfhunt
@@ -40,6 +44,57 @@ $(BUILD)/embedded/%.o: %
 
 $(BUILD)/tests/%: $(BUILD)/tests/%.o $(TEST_SUPPORT) $(BUILD)/libperfhunt.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) -lcmocka
+
+programs: $(BUILD)/perfhunt $(UNIT_TESTS)
+
+# These targets build in a second make, which asks pkg-config only once the packages are there.
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+WITH_PERFHUNT = PERFHUNT=$(abspath $(BUILD)/perfhunt)
+
+test:
+	@.ci/packages build test
+	@$(MAKE) -s $(SUBMAKE_FLAGS) programs
+	@status=0; for program in $(UNIT_TESTS); do $$program || status=1; done; exit $$status
+	$(WITH_PERFHUNT) python3 -m unittest discover -s tests/cli
+
+demo:
+	@.ci/packages build demo
+	@echo 'Building $(BUILD)/perfhunt'
+	@$(MAKE) -s $(SUBMAKE_FLAGS) all
+	@$(WITH_PERFHUNT) examples/argmin/demo
+
+bench:
+	@.ci/packages build bench
+	@$(MAKE) -s $(SUBMAKE_FLAGS) all
+	$(WITH_PERFHUNT) tests/bench/race.py $(RACE)
+	$(WITH_PERFHUNT) tests/bench/alarms.py $(ALARMS)
+	$(WITH_PERFHUNT) tests/bench/scale.py $(SCALE)
+
+C_FILES = $(sort $(shell find cmd core probes store tests examples -name '*.[ch]'))
+SHELL_FILES = .ci/packages .ci/run examples/argmin/demo
+PYTHON_FOLDERS = examples/argmin tests/bench
+TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+LINT_CHECKS := lint-format lint-shell lint-python $(TIDY_CHECKS)
+.PHONY: $(LINT_CHECKS)
+
+lint:
+	@.ci/packages build lint
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync $(LINT_CHECKS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	@shellcheck $(SHELL_FILES)
+
+# One folder at a time, since modules in different folders share names.
+lint-python:
+	@flake8 --max-line-length=120 $(PYTHON_FOLDERS)
+	@for folder in $(PYTHON_FOLDERS); do mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy/$$folder $$folder || exit; done
+
+# `make tidy/cmd/main.c` checks one file. Without carets, clang does not print its count of suppressed warnings.
+$(TIDY_CHECKS): tidy/%:
+	@clang-tidy --quiet $* -- $(PROJECT_CFLAGS) -Iprobes/runtime -Iexamples/argmin/src -fno-caret-diagnostics
 
 clean:
 	$(RM) -r $(BUILD)

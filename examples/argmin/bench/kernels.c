@@ -1,0 +1,33 @@
+#include "../src/stats.h"
+
+#include <perfhunt.h>
+
+enum { COUNT = 512000 };
+
+static const double *make_input(void)
+{
+    static double x[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        x[i] = ph_random_unit();
+    return x;
+}
+
+PH_KERNEL(argmin)
+{
+    const double *x = make_input();
+    PH_ITEMS(COUNT);
+    PH_LOOP {
+        PH_KEEP(argmin(x, COUNT));
+    }
+    PH_RESULT(argmin(x, COUNT));
+}
+
+PH_KERNEL(mean)
+{
+    const double *x = make_input();
+    PH_ITEMS(COUNT);
+    PH_LOOP {
+        PH_KEEP(mean(x, COUNT));
+    }
+    PH_RESULT_NEAR(mean(x, COUNT), 1e-9);
+}
