@@ -6,14 +6,19 @@
 enum { MOST_WEIGHED_AT_ONCE = 5000, MOST_BROKEN_TRIED = 24, MOST_REPEATS = 2, MOST_PROBES_AT_ONCE = 7 };
 static const double WEIGHT_UNKNOWN = 0.1, WEIGHT_WIDE = 0.05, LEAST_BITS = 0.02;
 
-double hunt_unexplained(const Hunt *hunt, guint step)
+double hunt_explained(const Hunt *hunt, guint step)
 {
-    double level = hunt->nodes[step].level;
+    double level = 0;
     for (guint i = 0; i < hunt->trail->shifts->len; i++) {
         const Shift *shift = hunt->trail->shifts->pdata[i];
-        level -= shift->affected[step] * shift->size;
+        level += shift->affected[step] * shift->size;
     }
     return level;
+}
+
+double hunt_unexplained(const Hunt *hunt, guint step)
+{
+    return hunt->nodes[step].level - hunt_explained(hunt, step);
 }
 
 bool hunt_is_broken(const Hunt *hunt, guint step)

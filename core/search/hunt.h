@@ -46,7 +46,8 @@ typedef struct {
 
 /* belief.c */
 
-/* A step's level less the shifts that it contains. */
+/* The sum of the shifts that a step contains, and its level less that. */
+double hunt_explained(const Hunt *hunt, guint step);
 double hunt_unexplained(const Hunt *hunt, guint step);
 
 /* Whether it failed, or is the same as an ancestor that did. */
@@ -83,7 +84,13 @@ bool probe_resume(Hunt *hunt, GError **error);
 bool probe_read(Hunt *hunt, const GArray *steps, double error_wanted, GError **error);
 
 typedef struct {
-    enum { CONFIRM_SHIFT, CONFIRM_CLEARED, CONFIRM_BROKEN, CONFIRM_UNSURE } outcome;
+    enum {
+        CONFIRM_SHIFT,
+        CONFIRM_CLEARED,
+        CONFIRM_BROKEN,
+        CONFIRM_UNSURE,
+        CONFIRM_PUT_OFF, /* a merge, one of whose parents may bring the change; the hunt now aims at that */
+    } outcome;
     Shift *shift; /* the trail's */
 } Confirmation;
 

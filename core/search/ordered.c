@@ -12,7 +12,7 @@ static const double LIKELY = 0.6, NEARLY_SURE = 0.97;
 /* A probe is read until the gap is this many of its standard errors. */
 static const double GAP_IN_ERRORS = 6;
 
-/* What the shifts leave unexplained, in its standard errors. */
+/* Differences, in their standard errors. */
 static const double FAINT = 2, CLEAR = 3, PLAIN = 8;
 
 Effect effect_of(const Pair *pair)
@@ -31,15 +31,20 @@ bool shift_is_culprit(const Shift *shift)
     return shift->size > 0 && shift->is_standing && !shift->is_rootless && !shift->undoer;
 }
 
-/* Where nothing else was found, what is left over is noise. */
-double trail_share(const Trail *trail, const Shift *shift)
+static double standing_size(const Trail *trail)
 {
-    double total = trail->rest == REST_NONE ? 0 : MAX(trail->rest_size, 0);
+    double total = 0;
     for (guint i = 0; i < trail->shifts->len; i++) {
         const Shift *other = trail->shifts->pdata[i];
         total += other->size > 0 && other->is_standing && !other->undoer ? other->size : 0;
     }
-    return shift->size / total;
+    return total;
+}
+
+/* Where nothing else was found, what is left over is noise. */
+double trail_share(const Trail *trail, const Shift *shift)
+{
+    return shift->size / (standing_size(trail) + (trail->rest == REST_NONE ? 0 : MAX(trail->rest_size, 0)));
 }
 
 static double clock_s(const Hunt *hunt)
@@ -47,11 +52,17 @@ static double clock_s(const Hunt *hunt)
     return hunt->bench->lab->building_s + hunt->bench->lab->timing_s;
 }
 
-/* A shift that gives back most of an earlier one has undone it. */
-static bool undoes(const Shift *later, const Shift *earlier)
+static double slack(const Shift *a, const Shift *b)
 {
-    return earlier->size > 0 && !earlier->undoer && earlier->affected[shift_step(later)] &&
-           -later->size > 0.75 * earlier->size;
+    return CLEAR * hypot(a->error, b->error);
+}
+
+/* A shift that gives back most of an earlier one has undone it, unless what is left is most of the ends' difference. */
+static bool undoes(const Trail *trail, const Shift *later, const Shift *earlier)
+{
+    double left = earlier->size + later->size;
+    return earlier->size > 0 && !earlier->undoer && earlier->affected[shift_step(later)] && left < earlier->size / 2 &&
+           left < MAX(MIN(earlier->size / 4, trail->whole / 2), slack(earlier, later));
 }
 
 static void pair_with_undoers(const Trail *trail)
@@ -63,7 +74,8 @@ static void pair_with_undoers(const Trail *trail)
         for (guint j = 0; j < trail->shifts->len; j++) {
             Shift *earlier = trail->shifts->pdata[j];
             is_taken |= earlier->undoer == later;
-            if (undoes(later, earlier) && -later->size < 1.25 * earlier->size &&
+            if (undoes(trail, later, earlier) &&
+                -later->size < earlier->size + MAX(earlier->size / 4, slack(earlier, later)) &&
                 (!best || shift_step(earlier) > shift_step(best)))
                 best = earlier;
         }
@@ -89,7 +101,7 @@ static bool check_standing(Hunt *hunt, Shift *shift, double searched_s, GError *
         for (int attempt = 0; attempt < 4 && confirmation.outcome == CONFIRM_BROKEN; attempt++)
             if (!probe_confirm(hunt, rival, shift->size, &confirmation, error))
                 return false;
-        if (confirmation.shift && undoes(confirmation.shift, shift))
+        if (confirmation.shift && undoes(hunt->trail, confirmation.shift, shift))
             shift->undoer = confirmation.shift;
         tried++;
     }
@@ -144,7 +156,7 @@ static bool hunt_gap(Hunt *hunt, Confirmation *confirmation, GError **error)
         if (!probe_confirm(hunt, favourite, gap, confirmation, error))
             return false;
         bool was_a_guess = confirmation->outcome == CONFIRM_CLEARED && is_ripe && chance < NEARLY_SURE;
-        if (confirmation->outcome != CONFIRM_BROKEN && !was_a_guess)
+        if (confirmation->outcome != CONFIRM_BROKEN && confirmation->outcome != CONFIRM_PUT_OFF && !was_a_guess)
             return true;
     }
     *confirmation = (Confirmation){CONFIRM_CLEARED, NULL};
@@ -208,7 +220,9 @@ static bool hunt_all(Hunt *hunt, GError **error)
         if (misses == 1 && !trail->shifts->len && confirmation.outcome == CONFIRM_CLEARED &&
             !probe_ends(hunt, &ends, error))
             return false;
-        bool is_drift = misses >= 2 && belief_count_between(hunt) >= 2;
+        /* Steps on branches side by side also leave readings in between, but with wide gaps. */
+        bool is_narrow = hunt->high - hunt->low < fabs(hunt_unexplained(hunt, hunt->last)) / 3;
+        bool is_drift = misses >= (is_narrow ? 2 : MOST_MISSES) && belief_count_between(hunt) >= 2;
         hunt->is_wide |= misses > 0;
         if (ends == VERDICT_SAME || is_drift || misses >= MOST_MISSES || confirmation.outcome == CONFIRM_UNSURE ||
             trail->shifts->len >= MOST_SHIFTS) {
@@ -252,6 +266,11 @@ static void write_trail(const Hunt *hunt)
     g_array_sort(trail->suspects, most_probable_first);
     g_array_set_size(trail->suspects, MIN(trail->suspects->len, MOST_SUSPECTS));
     pair_with_undoers(trail);
+    /* Shifts that seem to cancel out cannot be why the ends differ. */
+    if (trail->rest == REST_NONE && !standing_size(trail)) {
+        trail->rest = REST_UNSURE;
+        trail->rest_size = trail->whole;
+    }
     g_ptr_array_sort(trail->shifts, largest_first);
 }
 

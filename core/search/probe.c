@@ -370,6 +370,27 @@ static Shift *add_shift(Hunt *hunt, GArray *steps, guint base, const Pair *pair,
     return shift;
 }
 
+/* Where both sides of a merge have changed, it differs from every parent and is still innocent. So what the other
+ * parents may bring to `base` is hunted first, and a merge is cleared if the shifts on their side are most of `size`.
+ */
+static void excuse_merge(Hunt *hunt, guint top, const GArray *bases, guint base, double size,
+                         Confirmation *confirmation)
+{
+    if ((hunt_explained(hunt, top) - hunt_explained(hunt, base)) / size > 0.5) {
+        confirmation->outcome = CONFIRM_CLEARED;
+        return;
+    }
+    for (guint i = 0; i < bases->len; i++) {
+        guint other = g_array_index(bases, guint, i);
+        if (other != base && hunt_unexplained(hunt, other) / size > 0.5) {
+            confirmation->outcome = CONFIRM_PUT_OFF;
+            hunt->sign = copysign(1, size);
+            hunt->low = 0;
+            hunt->high = fabs(hunt_unexplained(hunt, other));
+        }
+    }
+}
+
 /* A merge is guilty only if it differs from every parent, and then by the least of those differences. */
 static void conclude(Hunt *hunt, const Contest *contest, GArray *steps, const GArray *bases, bool is_rootless,
                      Confirmation *confirmation)
@@ -385,10 +406,15 @@ static void conclude(Hunt *hunt, const Contest *contest, GArray *steps, const GA
             nearest = i;
     }
     *confirmation = (Confirmation){is_cleared ? CONFIRM_CLEARED : is_unsure ? CONFIRM_UNSURE : CONFIRM_SHIFT, NULL};
+    guint top = g_array_index(steps, guint, steps->len - 1), base = g_array_index(bases, guint, nearest);
+    if (confirmation->outcome == CONFIRM_SHIFT && bases->len > 1)
+        excuse_merge(hunt, top, bases, base, hunt->direction * pairs[nearest]->estimate.mean, confirmation);
     if (confirmation->outcome == CONFIRM_SHIFT)
-        confirmation->shift = add_shift(hunt, steps, g_array_index(bases, guint, nearest), pairs[nearest], is_rootless);
+        confirmation->shift = add_shift(hunt, steps, base, pairs[nearest], is_rootless);
     for (guint i = 0; confirmation->outcome != CONFIRM_UNSURE && i < steps->len; i++)
-        hunt->nodes[g_array_index(steps, guint, i)].doubt *= confirmation->shift ? 0 : 1e-3;
+        hunt->nodes[g_array_index(steps, guint, i)].doubt *= confirmation->shift                        ? 0
+                                                             : confirmation->outcome == CONFIRM_PUT_OFF ? 0.1
+                                                                                                        : 1e-3;
 }
 
 static bool is_any_broken(const Hunt *hunt, const GArray *steps)

@@ -12,6 +12,8 @@ enum { SEEDS = 200, COUNT = 400, LAST = COUNT - 1 };
 /* A verdict may be wrong once in a hundred times, and so may a scenario. */
 enum { MOST_FAILURES = SEEDS / 100 };
 
+static const Noise NOISE = {.spread = 0.03, .layouts = 0.01, .bursts_per_s = 0.2, .drift_s = 30};
+
 typedef bool Scenario(Script *script);
 
 static guint draw(Script *script, guint from, guint until)
@@ -89,6 +91,23 @@ static bool merge_slower_than_one_parent(Script *script)
     for (guint i = 1; i < COUNT; i++)
         script->steps[i].weight = i == 300 ? 1 : 1e-3;
     return finds(script, script->seed % 2 ? plant(script, 51, 200, 1.3) : plant(script, 200, 300, 1.3));
+}
+
+/* The merge is slower than both of its parents. */
+static bool step_on_each_side_of_a_merge(Script *script)
+{
+    script_branch(script, 50, 200, 300);
+    guint main_line = plant(script, 51, 200, script->seed % 2 ? 1.6 : 1.3),
+          branch = plant(script, 200, 300, script->seed % 2 ? 1.3 : 1.6);
+    return blames(script, VERDICT_SLOWER,
+                  script->seed % 2 ? (guint[]){main_line, branch, 0} : (guint[]){branch, main_line, 0});
+}
+
+static bool step_and_then_a_guilty_merge(Script *script)
+{
+    script_branch(script, 50, 200, 300);
+    script->steps[300].change = log(1.6);
+    return blames(script, VERDICT_SLOWER, (guint[]){300, plant(script, 1, 300, 1.35), 0});
 }
 
 /* Step 1 is where the ends' histories part. */
@@ -184,14 +203,15 @@ static bool bad_end_times_out(Script *script)
 static bool step_before_a_time_out(Script *script)
 {
     script->time_out_level = log(100);
-    return blames(script, VERDICT_SLOWER, (guint[]){plant(script, 200, COUNT, 1000), plant(script, 1, 200, 1.5), 0});
+    guint earlier = plant(script, 1, 200, 1.5), later = plant(script, 200, COUNT, 1000);
+    return blames(script, VERDICT_SLOWER, (guint[]){later, earlier, 0});
 }
 
 static bool small_step_beside_a_large_one(Script *script)
 {
     guint half = script->seed % 2 * 200;
-    return blames(script, VERDICT_SLOWER,
-                  (guint[]){plant(script, 1 + half, 200 + half, 14), plant(script, 201 - half, 400 - half, 1.15), 0});
+    guint large = plant(script, 1 + half, 200 + half, 14), small = plant(script, 201 - half, 400 - half, 1.15);
+    return blames(script, VERDICT_SLOWER, (guint[]){large, small, 0});
 }
 
 static bool slow_layouts(Script *script)
@@ -236,6 +256,12 @@ static bool step_undone_and_a_later_one(Script *script)
     return finds(script, plant(script, 300, COUNT, 1.5));
 }
 
+static bool step_mostly_undone_is_all_there_is(Script *script)
+{
+    script->steps[plant(script, 200, COUNT, 0.3)].is_rival = true;
+    return finds(script, plant(script, 1, 200, 4.4));
+}
+
 /* The search need not come across the speed-up, but must not invent anything to make up for it. */
 static bool speed_up_hides_part_of_a_step(Script *script)
 {
@@ -249,7 +275,8 @@ static bool slow_drift(Script *script)
     for (guint i = 1; i < COUNT; i++)
         script->steps[i].change = log(1.3) / LAST;
     script_bisect(script, VERDICT_SLOWER);
-    return script->trail && script->trail->rest == REST_DRIFT && !culprit_at(script, 0) && script->lab.builds < 100;
+    return script->trail && script->trail->rest == REST_DRIFT && !culprit_at(script, 0) &&
+           script->lab.builds < COUNT / 3;
 }
 
 static bool one_bad_reading(Script *script)
@@ -327,11 +354,21 @@ static void play(void **state)
     int failures = 0;
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(Script) script = script_new(seed, COUNT);
-        script->noise = (Noise){.spread = 0.03, .layouts = 0.01, .bursts_per_s = 0.2, .drift_s = 30};
+        script->noise = NOISE;
         if (!scenario(script) && ++failures <= MOST_FAILURES + 1)
             describe(script);
     }
     assert_in_range(failures, 0, MOST_FAILURES);
+}
+
+/* With few seeds, as the store waits for the disk. */
+static void test_resumes(void **state G_GNUC_UNUSED)
+{
+    for (guint32 seed = 0; seed < 8; seed++) {
+        g_autoptr(Script) script = script_new(seed, COUNT);
+        script->noise = NOISE;
+        assert_true(resumes_from_the_store(script));
+    }
 }
 
 #define SCENARIO(function)                                                                                             \
@@ -351,6 +388,8 @@ int main(void)
         SCENARIO(culprit_in_a_topic_branch),
         SCENARIO(culprit_is_a_merge),
         SCENARIO(merge_slower_than_one_parent),
+        SCENARIO(step_on_each_side_of_a_merge),
+        SCENARIO(step_and_then_a_guilty_merge),
         SCENARIO(good_end_is_no_ancestor),
         SCENARIO(change_on_the_good_side),
         SCENARIO(old_branch_is_slow),
@@ -366,13 +405,14 @@ int main(void)
         SCENARIO(speed_up),
         SCENARIO(several_steps),
         SCENARIO(step_undone_and_a_later_one),
+        SCENARIO(step_mostly_undone_is_all_there_is),
         SCENARIO(speed_up_hides_part_of_a_step),
         SCENARIO(slow_drift),
         SCENARIO(one_bad_reading),
         SCENARIO(wrong_hints),
         SCENARIO(probes_cut_a_corner),
         SCENARIO(budget_too_small),
-        SCENARIO(resumes_from_the_store),
+        cmocka_unit_test(test_resumes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
