@@ -26,7 +26,8 @@ static const CommandHelp help = {
     .operands = "",
     .summary = "Writes perfhunt.yaml and a first kernel at the top of the work tree, guessing the sources and include\n"
                "folders from the files there. It never overwrites a file.",
-    .examples = "  perfhunt init && perfhunt matrix",
+    .examples = "Example:\n"
+                "  perfhunt init && perfhunt matrix",
 };
 
 static char *quote_for_yaml(const char *path)

@@ -37,7 +37,13 @@ static void print_usage(FILE *out)
 
 static ExitStatus dispatch(char ***arguments, GError **error)
 {
-    const char *name = (*arguments)[0], *names[G_N_ELEMENTS(COMMANDS) + 1] = {0};
+    char **words = *arguments;
+    if (words[0] && words[1] && g_str_equal(words[0], "help")) {
+        g_free(words[0]);
+        words[0] = words[1];
+        words[1] = g_strdup("--help");
+    }
+    const char *name = words[0], *names[G_N_ELEMENTS(COMMANDS) + 1] = {0};
     for (size_t i = 0; name && i < G_N_ELEMENTS(COMMANDS); i++)
         if (g_str_equal(name, names[i] = COMMANDS[i].name))
             return COMMANDS[i].run(arguments, error);

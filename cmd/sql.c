@@ -24,7 +24,8 @@ static const CommandHelp help = {
     .summary = "Runs one SQL statement that reads the store; a QUERY of - comes from standard input.\n"
                "The views are timings, samples, comparisons, bisects and runs. Beside SQLite's functions there are\n"
                "median(x), percentile(x, 0..100), geomean(x) and REGEXP.",
-    .examples = "  perfhunt sql 'SELECT kernel, cc, target, median(median_ns) FROM timings GROUP BY 1, 2, 3'\n"
+    .examples = "Examples:\n"
+                "  perfhunt sql 'SELECT kernel, cc, target, median(median_ns) FROM timings GROUP BY 1, 2, 3'\n"
                 "  perfhunt sql --csv \"SELECT * FROM samples WHERE kernel REGEXP '^argmin/'\" > samples.csv\n"
                 "  perfhunt sql --json 'SELECT culprit, subject, kernel, ratio FROM bisects'\n"
                 "  perfhunt sql 'PRAGMA table_info(timings)'",
@@ -112,11 +113,12 @@ static void print_table(Rows *rows, GError **error)
         table_print(table, stdout);
 }
 
-/* A spreadsheet evaluates such a field even in quotes: -O2 becomes minus the cell O2. */
+/* A spreadsheet evaluates such a field even in quotes. After a sign, only a call, a command or a link to another file
+ * can do anything, so flags and negative numbers are left alone. */
 static bool looks_like_formula(const char *text)
 {
     char first = text[strspn(text, " \t\r\n")];
-    return first && strchr("=+-@", first);
+    return first == '=' || first == '@' || ((first == '+' || first == '-') && strpbrk(text, "(|!"));
 }
 
 static void print_csv_text(const char *text, bool to_terminal)

@@ -89,6 +89,7 @@ char *compiler_first_error(const char *errors)
     static const char *const PATTERNS[] = {
         "(?m)^(?!collect2|.*linker command failed)(.*\\b(?:[Ee]rror:|undefined reference|multiple definition|cannot "
         "find).*)$",
+        "(?m)^\\S*\\bld(?:\\.\\w+)?: (?!.*(?:[Ww]arning:|NOTE:|in function))(?:\\S+\\.o: )?(.*)$",
         "(\\S.*)\\s*\\z",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(PATTERNS); i++) {

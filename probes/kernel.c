@@ -113,7 +113,8 @@ static void mourn(Kernel *kernel)
 {
     g_autofree char *end = process_describe(process_reap(&kernel->process));
     char *words = g_strstrip(kernel->last_words->str), *last_line = strrchr(words, '\n');
-    give_up(kernel, KERNEL_CRASHED, g_strconcat(end, *words ? ": " : NULL, last_line ? last_line + 1 : words, NULL));
+    give_up(kernel, KERNEL_CRASHED,
+            g_strconcat(end, *words ? ": " : NULL, last_line ? g_strchug(last_line) : words, NULL));
 }
 
 static bool await(Kernel *kernel, MessageKind awaited, GError **error)

@@ -102,19 +102,32 @@ typedef struct {
     Token previous, function, last_word;
     int braces, parentheses;
     bool is_local, is_extern, is_gnu_inline, has_value, has_initialisers, is_scope, is_in_body;
+    bool is_in_pointer;      /* the last outermost parenthesis opened with '*' */
     bool has_old_parameters; /* a word follows the parameters, as in a K&R definition */
 } Reading;
+
+/* Whether the word before `token` is the f of `f(int)`, `(f)(int)` or `(*f(int))(int)`. */
+static bool follows_function_name(const Reading *reading, Token token)
+{
+    if (reading->previous.kind != TOKEN_WORD || is_decoration(reading->previous) || reading->has_value ||
+        reading->has_initialisers)
+        return false;
+    char mark = token_mark(token), next = token_mark(token_at(token.end, false));
+    if (reading->parentheses == 1)
+        return reading->is_in_pointer ? mark == '(' : mark == ')' && next == '(';
+    return !reading->parentheses && mark == '(' && !(reading->has_old_parameters && next == '*');
+}
 
 static void read_head(Reading *reading, Token token)
 {
     char mark = token_mark(token);
     bool is_outermost = !reading->parentheses;
-    if (mark == '(' && is_outermost && reading->previous.kind == TOKEN_WORD && !is_decoration(reading->previous) &&
-        !reading->has_value && !reading->has_initialisers &&
-        !(reading->has_old_parameters && token_mark(token_at(token.end, false)) == '*')) {
+    if (follows_function_name(reading, token)) {
         reading->function = reading->previous;
         reading->has_old_parameters = false;
     }
+    if (mark == '(' && is_outermost)
+        reading->is_in_pointer = token_mark(token_at(token.end, false)) == '*';
     reading->parentheses = MAX(reading->parentheses + (mark == '(') - (mark == ')'), 0);
     reading->is_gnu_inline |= token_is(token, "__gnu_inline__") || token_is(token, "gnu_inline");
     if (!is_outermost)

@@ -31,6 +31,21 @@ static void add_localised(GStrvBuilder *words, const Workshop *workshop, char *c
     }
 }
 
+/* Leaves out the other language's standard, and what only writes files into the current folder, which may be the
+ * user's. */
+static char **applicable(char *const *flags, bool is_cxx)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (char *const *flag = flags; *flag; flag++) {
+        bool is_foreign = text_matches("^--?std=", *flag) && is_cxx != (strstr(*flag, "++") != NULL);
+        if (text_matches("^-M[FTQJ]$", *flag) && flag[1])
+            flag++;
+        else if (!is_foreign && !text_matches("^-M(M?D$|P$|[FTQJ])|^-Wp,-MM?D,[^,]*$|^--?save-temps", *flag))
+            g_strv_builder_add(words, *flag);
+    }
+    return g_strv_builder_end(words);
+}
+
 char **flags_for_compiler(const Workshop *workshop, const Suite *suite, const Point *point, const char *compat,
                           bool is_cxx)
 {
@@ -45,7 +60,8 @@ char **flags_for_compiler(const Workshop *workshop, const Suite *suite, const Po
     char **const lists[] = {suite->flags, is_cxx ? suite->cxxflags : suite->cflags, alternative, target, own};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         add_localised(words, workshop, lists[i]);
-    return g_strv_builder_end(words);
+    g_auto(GStrv) all = g_strv_builder_end(words);
+    return applicable(all, is_cxx);
 }
 
 char **flags_for_libraries(const Workshop *workshop, const Suite *suite, const Point *point, bool needs_cxx_library)

@@ -35,8 +35,10 @@ bool members_are_remembered(const Program *program)
 
 bool members_is_needed(const Program *program, guint kernel, const Unit *unit)
 {
+    if (program->depth == DEPTH_WHOLE)
+        return true;
     const Reach *reach = program->reaches->pdata[kernel];
-    return program->depth == DEPTH_WHOLE || g_hash_table_contains(reach->objects, artifact_object(unit->object));
+    return g_hash_table_contains(reach->objects, artifact_object(unit->object));
 }
 
 static void add_copy(gpointer name, gpointer value G_GNUC_UNUSED, gpointer set)

@@ -147,7 +147,7 @@ static Digest digest_programs(const Toolchain *toolchain, const GPtrArray *comma
 static void digest_command(const Toolchain *toolchain, GChecksum *sum, char **command, bool with_files)
 {
     Workshop *workshop = toolchain->workshop;
-    for (char **word = command + 1; *word; word++) {
+    for (char **word = command; *word; word++) {
         const char *path = *word + (g_str_has_prefix(*word, "-L") ? 2 : 0);
         if (strstr(*word, workshop->cache->scratch) || strstr(*word, "compilation-dir"))
             continue;

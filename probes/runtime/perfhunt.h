@@ -49,7 +49,7 @@
 /* Makes the compiler compute a scalar, and assume that all memory is read and written here. */
 #define PH_KEEP(...)                                                                                                   \
     do {                                                                                                               \
-        __typeof__((void)0, (__VA_ARGS__)) ph_kept = (__VA_ARGS__);                                                    \
+        PH_TYPE_OF(__VA_ARGS__) ph_kept = (__VA_ARGS__);                                                               \
         __asm__ __volatile__("" : : "r,m"(ph_kept) : "memory");                                                        \
     } while (0)
 
@@ -82,6 +82,13 @@ PH_EXTERN void ph_random_seed(uint64_t seed);
         __asm__ __volatile__("" : "+r"(count));                                                                        \
         (void)--(count);                                                                                               \
     })
+
+/* The type of a value, so that an array stands for its address. */
+#if defined __cplusplus && __cplusplus >= 201103L
+#define PH_TYPE_OF(...) auto
+#else
+#define PH_TYPE_OF(...) __typeof__((void)0, (__VA_ARGS__))
+#endif
 
 PH_EXTERN int64_t ph_sweep(const char *name, const int64_t *values, size_t count);
 PH_EXTERN uint64_t ph_batch(uint64_t left);
