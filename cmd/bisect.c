@@ -1,12 +1,12 @@
 /* perfhunt bisect
  *
  *     argmin/n=512000 is 8.9x slower with clang-19 -O3 -march=native   (99% interval 8.70x to 9.10x)
- *     unchanged with gcc -O3 -march=native
+ *     unchanged: argmin/n=512000 with gcc -O3 -march=native
  *
  *       3f9c2ab01d  Treat NaN as the smallest value   src/argmin.c
  *       252 µs → 2.24 ms, which is the whole difference between v1.0 and HEAD
  *
- *     412 commits, 23 touch the kernel, 6 built, 7 timed, 2.1 s
+ *     412 commits, 23 touching the kernel, 7 programs timed, 6 built, 2.1 s
  */
 #include "cmd/job.h"
 
@@ -22,7 +22,7 @@ static const CommandHelp HELP = {
     "Finds what made B slower than A: a commit, a flag, a CPU feature or a compiler release. A point is one argument:\n"
     "a revision and any of cc=, flags=, target= and env=NAME=VALUE. B defaults to HEAD; with no A, perfhunt finds "
     "one.\n"
-    "With paths, the commits that touch them are tried first.",
+    "An empty B, '', is the work tree. With paths, the commits that touch them are tried first.",
     "Examples:\n"
     "  perfhunt bisect v1.0 HEAD\n"
     "  perfhunt bisect v1.0 HEAD -k parse --deep -- src/lexer\n"
@@ -75,6 +75,13 @@ static GPtrArray *plan_ends(Job *job, const char **texts, GError **error)
     return pairs && (!operands->len || bisect_check_ends(job->project, pairs, error)) ? g_steal_pointer(&pairs) : NULL;
 }
 
+/* A point as typed, but for full ids, which are shortened. */
+static char *end_label(const char *text)
+{
+    g_autoptr(GRegex) full_id = g_regex_new("(?<!\\S)([0-9a-f]{10})[0-9a-f]{30}(?![^\\s~^])", G_REGEX_RAW, 0, NULL);
+    return *text ? g_regex_replace(full_id, text, -1, 0, "\\1", 0, NULL) : revision_label(NULL);
+}
+
 static ExitStatus run(Job *job, Options *options, GError **error)
 {
     static const ExitStatus STATUSES[] = {[BISECT_FOUND] = EXIT_ANSWERED,
@@ -100,12 +107,13 @@ static ExitStatus run(Job *job, Options *options, GError **error)
     if (!finding || !(finding->ends->all->len || job_refuse_kernel(job, pairs, error)) ||
         !bisect_record(&job->bench, pairs, finding, error))
         return EXIT_ERROR;
-    g_autofree char *origin = revision_label(((Point *)pairs->pdata[0])->revision);
+    g_autofree char *good = end_label(job->operands->len ? texts[0] : ((Point *)pairs->pdata[0])->revision),
+                    *bad = end_label(texts[1]);
     FindingView view = {&inquiry,
                         finding,
                         pairs,
-                        job->operands->len ? texts[0] : origin,
-                        texts[1],
+                        good,
+                        bad,
                         job->is_verbose,
                         (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC,
                         job->settings.seed};

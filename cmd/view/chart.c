@@ -14,6 +14,12 @@ static bool is_culprit(const Chart *chart, guint step)
     return false;
 }
 
+/* Both labels get the same digits: enough to tell them apart. */
+static char *level_label(double level, double span)
+{
+    return g_strdup_printf("%.*fx", span < 0.1 ? 3 : span < log(100) ? 2 : level < 0 ? 4 : 0, exp(level));
+}
+
 void chart_print(const Chart *chart, const char *good, const char *bad)
 {
     const Mark *marks = (const Mark *)chart->levels->data;
@@ -29,7 +35,7 @@ void chart_print(const Chart *chart, const char *good, const char *bad)
         cells[row][column] = is_culprit(chart, marks[i].step) ? GUILTY : MAX(cells[row][column], MEASURED);
     }
     for (int row = 0; row < ROWS; row++) {
-        g_autofree char *label = row % (ROWS - 1) ? g_strdup("") : format_ratio(exp(row ? low : high));
+        g_autofree char *label = row % (ROWS - 1) ? g_strdup("") : level_label(row ? low : high, high - low);
         g_autoptr(GString) line = g_string_new(NULL);
         for (int column = 0; column < COLUMNS; column++)
             g_string_append(line, (const char *[]){" ", "•", "▲"}[cells[row][column]]);

@@ -27,9 +27,24 @@ static char *subject_of(const Entry *entry)
     return g_strdup_printf("%s with %s", entry->point->kernel, variant);
 }
 
+static bool has_several_subjects(const FindingView *view)
+{
+    return duels_count(view->finding->ends, view->inquiry->sought) > 1;
+}
+
+/* The change that is sought comes first, the largest at the top. */
+static int most_sought_first(const void *a, const void *b, void *inquiry)
+{
+    double x = (*(Duel *const *)a)->pair->ratio, y = (*(Duel *const *)b)->pair->ratio;
+    int order = isnan(x) || isnan(y) ? 0 : (x < y) - (x > y);
+    return isnan(x) != isnan(y) ? (isnan(x) ? 1 : -1) : ((Inquiry *)inquiry)->sought == VERDICT_SLOWER ? order : -order;
+}
+
 static void print_ends(const FindingView *view)
 {
-    const GPtrArray *duels = view->finding->ends->all;
+    g_autoptr(GPtrArray) duels = g_ptr_array_new();
+    g_ptr_array_extend(duels, view->finding->ends->all, NULL, NULL);
+    g_ptr_array_sort_with_data(duels, most_sought_first, (void *)view->inquiry);
     g_auto(GStrv) unchanged = NULL;
     g_auto(GStrv) undecided = NULL;
     for (guint i = 0; i < duels->len; i++) {
@@ -50,17 +65,14 @@ static void print_ends(const FindingView *view)
     print_list(COLOUR_FAINT, "no clear change: ", undecided);
 }
 
-static void print_commit(const FindingView *view, Colour colour, const char *id, const char *trailer)
+static void print_commit(const FindingView *view, Colour colour, const char *lead, const char *id, const char *trailer)
 {
     g_auto(CommitFacts) facts = {0};
     g_autofree char *label = revision_label(id);
     bool is_commit = view->inquiry->project->repo && strlen(id) == 40 &&
                      repo_describe(view->inquiry->project->repo, id, &facts, NULL);
-    terminal_line(colour, "  %s  %s%s%s", label,
-                  is_commit ? facts.subject
-                  : *id     ? ""
-                            : "(uncommitted changes)",
-                  *trailer ? "   " : "", trailer);
+    terminal_line(colour, "  %s%s%s%s%s%s", lead, *id ? label : "Uncommitted changes", is_commit ? "  " : "",
+                  is_commit ? facts.subject : "", *trailer ? "   " : "", trailer);
 }
 
 static void print_commits(const FindingView *view, const Culprit *culprit)
@@ -78,7 +90,7 @@ static void print_commits(const FindingView *view, const Culprit *culprit)
                                               : g_strjoinv(" ", culprit->files);
     for (guint i = 0; i < count; i++)
         if (i < MOST_LISTED || i + 1 == count)
-            print_commit(view, count > 1 ? COLOUR_NONE : COLOUR_BAD, culprit->commits[i], files);
+            print_commit(view, count > 1 ? COLOUR_NONE : COLOUR_BAD, "", culprit->commits[i], files);
         else if (i == MOST_LISTED)
             terminal_line(COLOUR_NONE, "  ... %u more; --json has them all", count - MOST_LISTED - 1);
 }
@@ -100,19 +112,42 @@ static void print_cause(const FindingView *view, const Culprit *culprit)
     print_list(COLOUR_BAD, "  ", culprit->others);
 }
 
+/* The ends of the same kernel and variant, where the cause is a commit; else NULL. */
+static const Pair *ends_of(const FindingView *view, const Effect *effect)
+{
+    const GPtrArray *duels = view->finding->ends->all;
+    for (guint i = 0; i < duels->len; i++) {
+        const Pair *pair = ((Duel *)duels->pdata[i])->pair;
+        if (!(point_differences(pair->candidate->entry->point, effect->candidate->point) & ~(1U << AXIS_REVISION)))
+            return pair;
+    }
+    return NULL;
+}
+
+/* Whether later steps have given part of it back. */
+static bool exceeds_ends(const FindingView *view, const Effect *effect)
+{
+    const Pair *ends = ends_of(view, effect);
+    double margin = 1 + view->inquiry->bench->threshold;
+    return ends && !ends->is_bound && !effect->is_bound &&
+           (effect->ratio > 1 ? effect->low > ends->high * margin : effect->high < ends->low / margin);
+}
+
 static void print_harm(const FindingView *view, const Harm *harm, bool names_subject)
 {
     const Effect *effect = &harm->effect;
     g_autofree char *before = format_time(effect->before_ns), *after = format_time(effect->after_ns),
                     *subject = subject_of(effect->candidate);
     g_autofree char *change = ratio_words(effect->ratio), *interval = format_interval(effect->low, effect->high);
-    g_autofree char *size = effect->is_bound
-                                ? g_strdup_printf("it %s timing out here", effect->ratio > 1 ? "starts" : "stops")
-                                : g_strdup_printf("%s → %s, %s (%s)", before, after, change, interval);
-    g_autofree char *share =
-        harm->share > 0.995 ? g_strdup("the whole") : g_strdup_printf("%.0f%% of the", 100 * harm->share);
-    terminal_line(COLOUR_NONE, "  %s%s%s: %s difference between %s and %s", names_subject ? subject : "",
-                  names_subject ? ": " : "", size, share, view->good, *view->bad ? view->bad : "the work tree");
+    bool is_more = exceeds_ends(view, effect), is_whole = !is_more && harm->share > 0.995;
+    g_autofree char *size = effect->is_bound ? g_strdup_printf("%s timing out", effect->ratio > 1 ? "starts" : "stops")
+                            : is_whole       ? g_strdup_printf("%s → %s", before, after)
+                                             : g_strdup_printf("%s → %s, %s (%s)", before, after, change, interval);
+    g_autofree char *share = is_more    ? g_strdup("more than the whole")
+                             : is_whole ? g_strdup("the whole")
+                                        : g_strdup_printf("%.0f%% of the", 100 * harm->share);
+    terminal_line(COLOUR_NONE, "  %s%s%s, which is %s difference between %s and %s", names_subject ? subject : "",
+                  names_subject ? ": " : "", size, share, view->good, view->bad);
 }
 
 /* Tabs and line ends are part of a patch. */
@@ -128,8 +163,7 @@ static void print_culprit(const FindingView *view, const Culprit *culprit)
     putchar('\n');
     print_cause(view, culprit);
     for (guint i = 0; i < MIN(culprit->harms->len, MOST_LISTED); i++)
-        print_harm(view, &g_array_index(culprit->harms, Harm, i),
-                   duels_count(view->finding->ends, view->inquiry->sought) > 1);
+        print_harm(view, &g_array_index(culprit->harms, Harm, i), has_several_subjects(view));
     if (culprit->harms->len > MOST_LISTED)
         terminal_line(COLOUR_NONE, "  and %u more; --json has them all", culprit->harms->len - MOST_LISTED);
     if (culprit->cure) {
@@ -150,8 +184,8 @@ static void print_suspects(const FindingView *view)
     if (suspects->len)
         puts("\nThe candidates that are left:");
     for (guint i = 0; i < suspects->len; i++) {
-        g_autofree char *chance = g_strdup_printf("%.0f%%", 100 * g_array_index(suspects, Suspect, i).probability);
-        print_commit(view, COLOUR_NONE, g_array_index(suspects, Suspect, i).name, chance);
+        g_autofree char *chance = g_strdup_printf("%3.0f%%  ", 100 * g_array_index(suspects, Suspect, i).probability);
+        print_commit(view, COLOUR_NONE, chance, g_array_index(suspects, Suspect, i).name, "");
     }
 }
 
@@ -163,30 +197,33 @@ static void print_cost(const FindingView *view)
     if (finding->commit_count)
         g_string_append_printf(line, "%u %s, ", finding->commit_count,
                                finding->commit_count == 1 ? "commit" : "commits");
-    if (finding->candidate_count)
+    if (finding->candidate_count && !has_several_subjects(view))
         g_string_append_printf(line, "%u touching the kernel, ", finding->candidate_count);
     putchar('\n');
-    terminal_line(COLOUR_FAINT, "%s%d built, %u distinct programs timed, %.1f s", line->str, bench->lab->builds,
-                  g_hash_table_size(bench->timed), view->elapsed_s);
+    guint timed = g_hash_table_size(bench->timed);
+    terminal_line(COLOUR_FAINT, "%s%u %s timed, %d built, %.1f s", line->str, timed,
+                  timed == 1 ? "program" : "programs", bench->lab->builds, view->elapsed_s);
 }
 
 void finding_print(const FindingView *view)
 {
     const Finding *finding = view->finding;
-    const char *bad = *view->bad ? view->bad : "the work tree";
     if (duels_count(finding->ends, view->inquiry->sought))
         print_ends(view);
     else {
-        terminal_line(COLOUR_BOLD, "%s is %s at %s (B) than at %s (A).",
-                      finding->verdict == BISECT_NONE ? "Nothing" : "Inconclusive: nothing confirmed",
-                      verdict_name(view->inquiry->sought), bad, view->good);
+        terminal_line(COLOUR_BOLD, "%s %s at %s (B) than at %s (A).",
+                      finding->verdict == BISECT_NONE ? "Nothing is" : "Inconclusive: nothing is clearly",
+                      verdict_name(view->inquiry->sought), view->bad, view->good);
         duels_print(finding->ends, view->is_verbose);
     }
     for (guint i = 0; i < MIN(finding->charts->len, view->is_verbose ? G_MAXUINT : 1); i++) {
         const Chart *chart = finding->charts->pdata[i];
         if (chart->levels->len > 3 && (view->is_verbose || finding->commit_count)) {
+            g_autofree char *subject = subject_of(chart->entry);
             putchar('\n');
-            chart_print(chart, view->good, bad);
+            if (has_several_subjects(view))
+                terminal_line(COLOUR_FAINT, "%10s%s", "", subject);
+            chart_print(chart, view->good, view->bad);
         }
     }
     for (guint i = 0; i < finding->culprits->len; i++)

@@ -5,6 +5,7 @@
 #include "core/repo/snapshot.h"
 #include "core/search/axes.h"
 #include "core/search/origin.h"
+#include "probes/text.h"
 #include "store/bisects.h"
 
 #include <math.h>
@@ -17,6 +18,9 @@ char *culprit_name(const Culprit *culprit)
         if (lists[i])
             g_strv_builder_addv(words, (const char **)lists[i]);
     g_auto(GStrv) all = g_strv_builder_end(words);
+    for (char **word = all; *word; word++)
+        if (!**word)
+            point_set(word, "uncommitted");
     return g_strjoinv(" ", all);
 }
 
@@ -54,6 +58,8 @@ static void merge_culprit(Finding *finding, Culprit *culprit)
         g_autofree char *known_name = culprit_name(known);
         if (g_str_equal(name, known_name)) {
             g_array_sort(g_array_append_vals(known->harms, culprit_worst(culprit), 1), worst_harm_first);
+            for (char **file = culprit->files; file && *file; file++)
+                text_add_once(&known->files, *file);
             culprit_free(culprit);
             return;
         }
@@ -81,11 +87,17 @@ static bool search_duel(const Inquiry *inquiry, const Pair *ends, Finding *findi
 
 static char *describe_failure(const Pair *pair)
 {
+    static const char *const FAILURES[] = {
+        [STATUS_OK] = "could not be timed",       [STATUS_UNSUPPORTED] = "cannot run on this CPU",
+        [STATUS_BUILD_FAILED] = "does not build", [STATUS_CRASHED] = "crashes",
+        [STATUS_TIMED_OUT] = "times out",         [STATUS_WRONG_RESULT] = "gives a wrong result",
+    };
     bool is_good = pair->baseline->status != STATUS_OK;
     const Seat *seat = is_good ? pair->baseline : pair->candidate;
     g_autofree char *variant = point_variant(seat->entry->point);
-    return g_strdup_printf("%s with %s is %s at the %s end: %s", seat->entry->point->kernel, variant,
-                           status_name(seat->status), is_good ? "good" : "bad", seat->detail);
+    return g_strdup_printf("%s with %s %s at the %s end%s%s", seat->entry->point->kernel, variant,
+                           FAILURES[seat->status], is_good ? "good" : "bad", seat->detail ? ": " : "",
+                           seat->detail ? seat->detail : "");
 }
 
 /* An interval that rules out a change in the sought direction is an answer, whatever it says of the other. */
@@ -144,6 +156,50 @@ static bool note_changed_kernels(const Inquiry *inquiry, const Config *config, c
     return after;
 }
 
+static bool is_edited(const Project *project, const Snapshot *head, const char *path)
+{
+    TreeFile *committed = snapshot_find(head, path);
+    if (!committed)
+        return false;
+    g_autofree char *disk_path = g_build_filename(project->root, path, NULL);
+    g_autoptr(TreeFile) on_disk = tree_file_on_disk(path, disk_path, committed->kind);
+    return !g_str_equal(tree_file_id(on_disk), tree_file_id(committed));
+}
+
+/* Whoever has just made something slower may not have committed it. */
+static bool note_edits(const Project *project, const char *bad, Finding *finding, GError **error)
+{
+    g_autofree char *id = bad ? repo_resolve(project->repo, "HEAD", NULL) : NULL;
+    if (!id || !g_str_equal(id, bad))
+        return true;
+    g_autoptr(Snapshot) head = snapshot_of_commit(project->repo, id, error);
+    for (guint i = 0; head && i < finding->ends->all->len; i++) {
+        GHashTable *inputs = ((Duel *)finding->ends->all->pdata[i])->pair->candidate->entry->inputs;
+        g_autofree const char **paths = inputs ? text_sorted_keys(inputs) : NULL;
+        for (const char **path = paths; path && *path; path++)
+            if (is_edited(project, head, *path)) {
+                finding_note(finding,
+                             "%s has uncommitted changes, which were not timed. To time them, give '' as the bad end.",
+                             *path);
+                return true;
+            }
+    }
+    return head;
+}
+
+/* Where no kernel changed in the way that is sought: what the user may have seen instead. */
+static bool note_nothing(const Inquiry *inquiry, const Config *config, const GPtrArray *pairs, Finding *finding,
+                         GError **error)
+{
+    if (duels_count(finding->ends, VERDICT_FASTER))
+        finding_note(finding, "To find what made it faster, add --faster.");
+    if (duels_count(finding->ends, VERDICT_SLOWER))
+        finding_note(finding, "To find what made it slower, leave out --faster.");
+    return duels_check_placement(inquiry->bench, finding->ends, error) &&
+           note_changed_kernels(inquiry, config, pairs, finding, error) &&
+           note_edits(inquiry->project, ((Point *)pairs->pdata[1])->revision, finding, error);
+}
+
 static BisectVerdict judge(const Finding *finding, bool is_undecided)
 {
     for (guint i = 0; i < finding->culprits->len; i++)
@@ -195,8 +251,7 @@ Finding *bisect_run(const Inquiry *inquiry, const Config *config, const GPtrArra
     for (guint i = 0; inquiry->is_deep && i < finding->culprits->len; i++)
         if (!search_deeper(inquiry, finding->culprits->pdata[i], finding, error))
             return NULL;
-    if (!changed->len && !(duels_check_placement(inquiry->bench, finding->ends, error) &&
-                           note_changed_kernels(inquiry, config, pairs, finding, error)))
+    if (!changed->len && !note_nothing(inquiry, config, pairs, finding, error))
         return NULL;
     finding->verdict = judge(finding, is_undecided);
     return g_steal_pointer(&finding);

@@ -135,9 +135,11 @@ void finding_add_trail(Finding *finding, const Inquiry *inquiry, const Space *sp
     double direction = inquiry->sought == VERDICT_SLOWER ? 1 : -1;
     add_chart(finding, direction, space, ends, trail);
     note_rest(finding, direction, kernel, space, trail);
-    if (trail->skipped->len)
-        finding_note(finding, "Skipped %u that could not be timed, %s %s", trail->skipped->len,
-                     trail->skipped->len > 1 ? "such as" : "which is", (char *)trail->skipped->pdata[0]);
+    if (trail->skipped->len > 1)
+        finding_note(finding, "Skipped %u %s that could not be timed, such as %s", trail->skipped->len, space->plural,
+                     (char *)trail->skipped->pdata[0]);
+    else if (trail->skipped->len)
+        finding_note(finding, "Skipped %s", (char *)trail->skipped->pdata[0]);
     for (guint i = 0; i < trail->shifts->len; i++) {
         const Shift *shift = trail->shifts->pdata[i];
         g_autofree char *name = space_label(space, shift_step(shift)), *change = ratio_words(shift->effect.ratio);

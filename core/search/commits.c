@@ -1,5 +1,6 @@
 #include "core/search/case.h"
 
+#include "core/config/glob.h"
 #include "core/search/hints.h"
 #include "probes/text.h"
 
@@ -161,9 +162,32 @@ static void note_rootless(const Inquiry *inquiry, const Commits *commits, const 
     else
         finding_note(
             finding,
-            "%s is already %s at %.10s, whose parents this clone lacks; if it is shallow, `git fetch --unshallow` "
-            "brings them.",
+            "%s is already %s at %.10s, which has no parent here; if this clone is shallow, `git fetch --unshallow` "
+            "completes it.",
             good->kernel, change, id);
+}
+
+/* What may surprise a user about a single guilty commit. */
+static bool note_culprit(const Inquiry *inquiry, const Commits *commits, const Shift *shift, Finding *finding,
+                         GError **error)
+{
+    guint step = shift_step(shift), parent_count;
+    if (shift->steps->len > 1 || step > commits->tip)
+        return true;
+    g_autofree char *label = space_label(&commits->space, step);
+    range_parents(commits->range, step, &parent_count);
+    if (parent_count > 1)
+        finding_note(finding, "%s is a merge, and is %s than each of its parents.", label,
+                     verdict_name(inquiry->sought));
+    if (!inquiry->paths)
+        return true;
+    g_autoptr(GArray) changes = range_changes(commits->range, shift->base, step, NULL, error);
+    bool is_named = false;
+    for (guint i = 0; changes && i < changes->len; i++)
+        is_named |= glob_any_matches(inquiry->paths, g_array_index(changes, Change, i).path);
+    if (!is_named)
+        finding_note(finding, "%s touches none of the paths that were given.", label);
+    return changes;
 }
 
 static bool report(const Inquiry *inquiry, const Commits *commits, const Pair *ends, const Trail *trail, Shared *shared,
@@ -177,7 +201,8 @@ static bool report(const Inquiry *inquiry, const Commits *commits, const Pair *e
             note_rootless(inquiry, commits, ends, shift, finding);
         if (!shift_is_culprit(shift))
             continue;
-        if (!add_culprit(commits, trail, shift, culprits, error))
+        if (!add_culprit(commits, trail, shift, culprits, error) ||
+            !note_culprit(inquiry, commits, shift, finding, error))
             return false;
         guint step = shift_step(shift), known = 0;
         while (known < shared->culprits->len && g_array_index(shared->culprits, guint, known) != step)
@@ -187,8 +212,10 @@ static bool report(const Inquiry *inquiry, const Commits *commits, const Pair *e
     }
     if (trail->rest == REST_DRIFT && culprits->len == before)
         add_drift(commits, ends, culprits);
-    finding->candidate_count = finding->commit_count ? finding->candidate_count : trail->candidates;
     finding->commit_count = range_count_inside(commits->range);
+    /* The work tree and the steps outside the range are always candidates, but are not among its commits. */
+    guint others = commits->space.count - 1 - finding->commit_count;
+    finding->candidate_count = MAX(trail->candidates, others) - others;
     return true;
 }
 

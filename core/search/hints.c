@@ -159,7 +159,7 @@ static double weight_of_part(const Hints *hints, const char *key)
 }
 
 typedef struct {
-    char *key; /* the part's, then a slash, then the file's path */
+    char *key; /* the part's, then a tab, then the file's path */
     gpointer before, after;
     double weight;
 } Touch;
@@ -180,7 +180,7 @@ static void add_touches(Hints *hints, const Change *change, GArray *touches)
             Touch touch = {NULL, g_hash_table_lookup(before, key), g_hash_table_lookup(after, key), 0};
             if (touch.before == touch.after || (is_removed && touch.after))
                 continue;
-            touch.key = g_strconcat(key, "/", change->path, NULL);
+            touch.key = g_strconcat(key, "\t", change->path, NULL);
             touch.weight = weight_of_part(hints, key);
             g_array_append_val(touches, touch);
         }
@@ -274,7 +274,7 @@ static GArray *guilty_touches(Hints *hints, guint commit, GHashTable *watched, G
         if (g_array_index(touches, Touch, i).weight < MIN(most, WEIGHT_REACHED))
             g_array_remove_index(touches, i);
         else
-            range_watch(watched, strchr(g_array_index(touches, Touch, i).key, '/') + 1);
+            range_watch(watched, strchr(g_array_index(touches, Touch, i).key, '\t') + 1);
     return touches;
 }
 
