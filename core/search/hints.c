@@ -254,6 +254,66 @@ static double rivalry(const GArray *guilty, const GArray *touches)
     return score;
 }
 
+static bool is_in_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
+}
+
+/* A word is a name, a number or one sign. */
+static void count_words(const char *at, const char *end, int each, GHashTable *counts)
+{
+    while (at < end) {
+        const char *start = at++;
+        while (is_in_word(*start) && at < end && is_in_word(*at))
+            at++;
+        if (g_ascii_isspace(*start))
+            continue;
+        char *word = g_strndup(start, at - start);
+        g_hash_table_insert(counts, word, GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(counts, word)) + each));
+    }
+}
+
+/* Skips the lines that both texts start and end with. */
+static void count_words_gained(const char *before, const char *after, GHashTable *counts)
+{
+    size_t head = 0, tail = 0, before_size = strlen(before), after_size = strlen(after),
+           shorter = MIN(before_size, after_size);
+    for (size_t i = 0; i < shorter && before[i] == after[i]; i++)
+        head = before[i] == '\n' ? i + 1 : head;
+    for (size_t i = 1; i <= shorter - head && before[before_size - i] == after[after_size - i]; i++)
+        tail = before[before_size - i] == '\n' ? i : tail;
+    count_words(before + head, before + before_size - tail, -1, counts);
+    count_words(after + head, after + after_size - tail, 1, counts);
+}
+
+/* Each word to how many more of it there are after the changes. */
+static GHashTable *words_gained(const Hints *hints, const GArray *changes)
+{
+    GHashTable *counts = text_set_new();
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        g_autofree char *before = is_source(change->path) ? range_text(hints->range, change->before) : NULL;
+        g_autofree char *after = before ? range_text(hints->range, change->after) : NULL;
+        if (after)
+            count_words_gained(before, after, counts);
+    }
+    return counts;
+}
+
+/* How much of the guilty edit the changes take back, from 0 to 1. This sees a revert of code that has moved on. */
+static double reversal(const Hints *hints, GHashTable *guilty_words, const GArray *changes)
+{
+    g_autoptr(GHashTable) words = words_gained(hints, changes);
+    guint changed = 0, reversed = 0;
+    GHashTableIter each;
+    gpointer word, gain;
+    for (g_hash_table_iter_init(&each, guilty_words); g_hash_table_iter_next(&each, &word, &gain);) {
+        changed += gain != NULL;
+        reversed += (double)GPOINTER_TO_INT(gain) * GPOINTER_TO_INT(g_hash_table_lookup(words, word)) < 0;
+    }
+    return (double)reversed / MAX(changed, 1);
+}
+
 static int highest_first(const void *a, const void *b)
 {
     double x = ((const Rival *)a)->score, y = ((const Rival *)b)->score;
@@ -261,16 +321,13 @@ static int highest_first(const void *a, const void *b)
 }
 
 /* The parts that may carry a commit's guilt. Code that is in neither end may be what was undone. */
-static GArray *guilty_touches(Hints *hints, guint commit, GHashTable *watched, GError **error)
+static GArray *guilty_touches(Hints *hints, const GArray *changes, GHashTable *watched)
 {
-    guint count;
-    const guint *parents = range_parents(hints->range, commit, &count);
-    g_autoptr(GArray) changes = range_changes(hints->range, count ? parents[0] : 0, commit, hints->watched, error);
-    GArray *touches = changes ? touches_of(hints, changes) : NULL;
+    GArray *touches = touches_of(hints, changes);
     double most = 0;
-    for (guint i = 0; touches && i < touches->len; i++)
+    for (guint i = 0; i < touches->len; i++)
         most = MAX(most, g_array_index(touches, Touch, i).weight);
-    for (guint i = touches ? touches->len : 0; i-- > 0;)
+    for (guint i = touches->len; i-- > 0;)
         if (g_array_index(touches, Touch, i).weight < MIN(most, WEIGHT_REACHED))
             g_array_remove_index(touches, i);
         else
@@ -280,15 +337,18 @@ static GArray *guilty_touches(Hints *hints, guint commit, GHashTable *watched, G
 
 GArray *hints_rivals(Hints *hints, guint commit, GError **error)
 {
-    g_autoptr(GHashTable) watched = text_set_new();
-    g_autoptr(GArray) guilty = guilty_touches(hints, commit, watched, error);
-    g_autoptr(GArray) rivals = g_array_new(FALSE, FALSE, sizeof(Rival));
-    if (!guilty)
+    guint count;
+    const guint *parents = range_parents(hints->range, commit, &count);
+    g_autoptr(GArray) edit = range_changes(hints->range, count ? parents[0] : 0, commit, hints->watched, error);
+    if (!edit)
         return NULL;
+    g_autoptr(GHashTable) watched = text_set_new();
+    g_autoptr(GHashTable) guilty_words = words_gained(hints, edit);
+    g_autoptr(GArray) guilty = guilty_touches(hints, edit, watched);
+    g_autoptr(GArray) rivals = g_array_new(FALSE, FALSE, sizeof(Rival));
     for (guint later = commit + 1;
          later < MIN(range_count(hints->range), commit + RIVALS_WITHIN) && rivals->len < MOST_RIVALS; later++) {
-        guint count;
-        const guint *parents = range_parents(hints->range, later, &count);
+        parents = range_parents(hints->range, later, &count);
         if (count != 1)
             continue;
         g_autoptr(GArray) changes = range_changes(hints->range, parents[0], later, watched, error);
@@ -296,8 +356,10 @@ GArray *hints_rivals(Hints *hints, guint commit, GError **error)
             return NULL;
         g_autoptr(GArray) touches = touches_of(hints, changes);
         Rival rival = {later, rivalry(guilty, touches)};
-        if (rival.score > 0)
-            g_array_append_val(rivals, rival);
+        if (!rival.score)
+            continue;
+        rival.score *= 1 + 9 * reversal(hints, guilty_words, changes);
+        g_array_append_val(rivals, rival);
     }
     g_array_sort(rivals, highest_first);
     GArray *commits = g_array_new(FALSE, FALSE, sizeof(guint));
