@@ -117,6 +117,8 @@ static bool on_preprocessed(const JobResult *result, void *data, GError **error 
     toolchain->instruction_sets = compiler_instruction_sets(result->output);
     if (!result->succeeded)
         note_refusal(toolchain, result);
+    else if (!*result->output && !*result->errors)
+        toolchain->failure = g_strdup_printf("%s does not answer as gcc or clang would", toolchain->driver);
     probe_ended(toolchain);
     return true;
 }

@@ -20,14 +20,15 @@ class BuildCase(Case):
         return round(result["a"]["ns"]), round(result["b"]["ns"])
 
     def spy(self):
-        """A compiler that logs its arguments, and a function that takes the sources compiled since it was last called."""
+        """A compiler that logs its arguments, and a function that lists the sources compiled since its last call."""
         log = self.scratch / "compiler.log"
         tools = self.folder({"spy-cc": f'#!/bin/sh\necho "$*" >> "{log}"\nexec {CC} "$@"\n'}, "tools")
 
         def compiled():
             lines = [line.split() for line in log.read_text().splitlines()]
             log.write_text("")
-            return sorted(word for line in lines if "-c" in line for word in line if word.startswith(("src/", "bench/")))
+            words = [word for line in lines if "-c" in line for word in line]
+            return sorted(word for word in words if word.startswith(("src/", "bench/")))
 
         return tools.path / "spy-cc", compiled
 
@@ -90,7 +91,8 @@ class SuiteKeys(BuildCase):
         self.assertEqual(self.times(repo), (100, 200))
 
     def test_compat_bridges_a_rename(self):
-        repo = self.repo({**timed_project(compat=["-Dcost=wrong", "-Dcost=old"]), "src/cost.c": "int old(void) { return 10; }"})
+        project = timed_project(compat=["-Dcost=wrong", "-Dcost=old"])
+        repo = self.repo({**project, "src/cost.c": "int old(void) { return 10; }"})
         repo.commit({"src/cost.c": cost(30)})
         self.assertEqual(self.times(repo), (10, 30))
 
@@ -102,12 +104,14 @@ class SuiteKeys(BuildCase):
         self.assertAlmostEqual(repo.json("compare", "env=NS=10", "env=NS=30", status=1)["results"][0]["ratio"], 3)
 
     def test_cpus_sets_how_many_a_run_gets(self):
-        head = "#include <sched.h>\nint cpus(void) { cpu_set_t s; sched_getaffinity(0, sizeof s, &s); return CPU_COUNT(&s); }"
+        head = "#include <sched.h>\n"
+        head += "int cpus(void) { cpu_set_t s; sched_getaffinity(0, sizeof s, &s); return CPU_COUNT(&s); }"
         repo = self.repo({"bench/work.c": kernel("cpus()", head=head)})
         available = len(os.sched_getaffinity(0))
         for keys, expected in ({}, 1), ({"cpus": 2}, min(2, available)), ({"cpus": "all"}, available):
             with self.subTest(keys):
-                self.assertEqual(self.ns(repo.write({"perfhunt.yaml": config(flags="-D_GNU_SOURCE", **keys)})), expected)
+                repo.write({"perfhunt.yaml": config(flags="-D_GNU_SOURCE", **keys)})
+                self.assertEqual(self.ns(repo), expected)
 
     def test_exclude_takes_a_source_out(self):
         repo = self.repo({**timed_project(100, exclude="src/another.c"), "src/another.c": cost(999)})
@@ -364,7 +368,7 @@ class OnlyWhatIsNeeded(BuildCase):
 
     def test_a_constructor_in_an_unreferenced_source_runs(self):
         repo = self.repo({**timed_project(), "src/cost.c": "int ns = 100;\n" + cost("ns")})
-        repo.commit({"src/early.c": "extern int ns;\n__attribute__((constructor)) static void early(void) { ns = 200; }\n"})
+        repo.commit({"src/early.c": "extern int ns;\n__attribute__((constructor)) static void f(void) { ns = 200; }"})
         self.assertEqual(self.times(repo), (100, 200))
 
     def test_an_override_of_a_weak_symbol_wins(self):

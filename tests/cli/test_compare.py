@@ -79,7 +79,8 @@ class Verdicts(Case):
         self.assertRegex(outcome.out, r"build-failed: src/cost\.c:1:\d+: error")
 
     def test_a_changed_result_is_not_a_pass(self):
-        text = "#include <perfhunt.h>\nint cost(void);\nPH_KERNEL(k) { PH_LOOP { PH_ELAPSED_NS(5); } PH_RESULT(cost()); }"
+        text = "#include <perfhunt.h>\nint cost(void);\n"
+        text += "PH_KERNEL(k) { PH_LOOP { PH_ELAPSED_NS(5); } PH_RESULT(cost()); }"
         repo = self.history(1, 2).write({"bench/work.c": text, "bench/fine.c": kernel(5, "fine")})
         outcome = repo.run("compare", "v1", "HEAD", status=3)
         self.assertIn("its result is 2, not 1", outcome.out)

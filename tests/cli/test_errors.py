@@ -70,6 +70,10 @@ class Mistakes(Case):
         folder = self.folder({"k.c": kernel("(assert(1 > 2), 1)", head="#include <assert.h>")})
         self.assertIn("1 > 2", folder.run("matrix", "k.c", "--cc", CC, status=2).out)
 
+    def test_a_program_that_is_no_compiler(self):
+        (cell,) = self.repo(timed_project()).cells("--cc", "true", "--target", "native", status=2)
+        self.assertIn("does not answer as gcc or clang", cell["detail"])
+
     def test_a_cache_that_cannot_be_made(self):
         repo = self.repo(timed_project())
         self.env["XDG_CACHE_HOME"] = str(repo.path / "perfhunt.yaml")

@@ -145,7 +145,8 @@ class Api(Case):
             "--json",
             "--budget=0.3",
         ).json
-        self.assertEqual([note["kernel"] for note in answer["surprises"] if "optimised away" in note["text"]], ["dropped"])
+        noted = [note["kernel"] for note in answer["surprises"] if "optimised away" in note["text"]]
+        self.assertEqual(noted, ["dropped"])
 
     def test_a_reset_is_not_timed(self):
         folder = self.folder({

@@ -107,7 +107,8 @@ class Interruption(Case):
                 }
                 return sleep(600);
             }"""
-        repo = self.repo({"perfhunt.yaml": config(), "bench/k.c": kernel(10, "first") + kernel("hang()", "stuck", stuck)})
+        kernels = kernel(10, "first") + kernel("hang()", "stuck", stuck)
+        repo = self.repo({"perfhunt.yaml": config(), "bench/k.c": kernels})
         self.assertIn("interrupted", self.interrupt(repo, signal.SIGINT, "--timeout=600").err)
         self.assertEqual(repo.rows("SELECT kernel FROM timings WHERE median_ns"), [("first",)])
         self.assertEqual(repo.rows("SELECT exit_status FROM runs"), [(130,)])

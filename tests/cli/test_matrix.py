@@ -39,7 +39,8 @@ class Grid(Case):
         folder = self.folder({"k.c": kernel(5, "copy") + sweep})
         for pattern, expected in ("^copy$", ["copy"]), ("sum/n=10$", ["sum/n=10"]), ("y|n=100", ["copy", "sum/n=100"]):
             with self.subTest(pattern):
-                self.assertEqual([cell["kernel"] for cell in folder.cells("k.c", *ONE_VARIANT, "-k", pattern)], expected)
+                cells = folder.cells("k.c", *ONE_VARIANT, "-k", pattern)
+                self.assertEqual([cell["kernel"] for cell in cells], expected)
 
     def test_two_suites_may_share_a_kernels_name(self):
         suites = "suites:\n  a: {kernels: k.c, flags: -DNS=1}\n  b: {kernels: k.c, flags: -DNS=2}\n"
