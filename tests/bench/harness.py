@@ -66,7 +66,7 @@ def environment(home: Path) -> dict[str, str]:
 def workspace(keep: Path | None = None) -> Iterator[Path]:
     """An empty folder: `keep`, which stays, or else a temporary one."""
     if keep is None:
-        with tempfile.TemporaryDirectory(prefix="perfhunt-bench-") as folder:
+        with tempfile.TemporaryDirectory(prefix="perfhunt-bench-", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
         return
     if keep.exists() and (not keep.is_dir() or any(keep.iterdir())):
