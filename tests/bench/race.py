@@ -3,7 +3,7 @@
 
 Every run starts from a new repository and empty caches. An answer is right if it is the planted commit and no other,
 or "nothing" where nothing was planted; unsure if the tool gives up or names a range; else wrong.
-PERFHUNT names the program (build/perfhunt). asv needs virtualenv, pip and wheel beside it.
+PERFHUNT names the program (build/perfhunt). asv needs virtualenv, pip, wheel and build beside it.
 
 Rows:
   2x             twice the work, in a steady kernel
