@@ -159,7 +159,7 @@ bool job_start(Job *job, const char *command, const GPtrArray *points, GError **
     job->settings.config = job->config;
     job->bench.store = g_steal_pointer(&store);
     job->bench.repo = job->project->repo;
-    job->bench.progress = terminal_progress();
+    job->bench.progress = job->settings.progress = terminal_progress();
     job->bench.timed = text_set_new();
     job->bench.lab = local_lab_new(&job->settings, error);
     return job->bench.lab;

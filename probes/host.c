@@ -76,20 +76,37 @@ void host_unpin(Pin *pin)
 }
 
 /* Not under $TMPDIR or the cache: those differ between jobs, and may be shared between machines. */
-HostLock *host_lock(HostUse use, GError **error)
+static HostLock *lock_open(void)
 {
     g_autofree char *path = g_strdup_printf("/tmp/perfhunt-%u.lock", (unsigned)getuid());
-    g_autoptr(HostLock) lock = g_new(HostLock, 1);
+    HostLock *lock = g_new(HostLock, 1);
     lock->fd = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return lock;
+}
+
+static bool lock_take(const HostLock *lock, HostUse use, int flags)
+{
+    return lock->fd >= 0 && flock(lock->fd, (use == HOST_TIMING ? LOCK_EX : LOCK_SH) | flags) == 0;
+}
+
+HostLock *host_lock(HostUse use, GError **error)
+{
+    g_autoptr(HostLock) lock = lock_open();
     while (interrupt_check(error)) {
-        if (lock->fd >= 0 && flock(lock->fd, use == HOST_TIMING ? LOCK_EX : LOCK_SH) == 0)
+        if (lock_take(lock, use, 0))
             return g_steal_pointer(&lock);
         if (errno != EINTR) {
-            probe_fail(error, path);
+            probe_fail(error, "cannot lock this user's perfhunt-UID.lock in /tmp");
             break;
         }
     }
     return NULL;
+}
+
+bool host_is_taken(HostUse use)
+{
+    g_autoptr(HostLock) lock = lock_open();
+    return !lock_take(lock, use, LOCK_NB) && errno == EWOULDBLOCK;
 }
 
 void host_unlock(HostLock *lock)

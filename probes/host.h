@@ -30,5 +30,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pin, host_unpin)
 typedef enum { HOST_WORKING, HOST_TIMING } HostUse;
 typedef struct HostLock HostLock;
 HostLock *host_lock(HostUse use, GError **error);
+bool host_is_taken(HostUse use);
 void host_unlock(HostLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostLock, host_unlock)

@@ -1,7 +1,5 @@
 #include "core/build/build.h"
 
-#include "probes/host.h"
-
 static bool is_named(const char *kernel, const void *name)
 {
     return g_str_equal(kernel, name);
@@ -59,10 +57,9 @@ static bool build_together(Workshop *workshop, const Build *builds, size_t count
 
 bool build_all(Workshop *workshop, const Build *builds, size_t count, GError **error)
 {
-    g_autoptr(HostLock) lock = host_lock(HOST_WORKING, error);
     /* Each build in flight may need a folder of its own. */
     size_t most = 4 * (size_t)workshop->width;
-    bool ok = lock;
+    bool ok = true;
     for (size_t done = 0; ok && done < count; done += most) {
         ok = build_together(workshop, builds + done, MIN(most, count - done), error);
         checkouts_release(workshop->checkouts);

@@ -29,8 +29,9 @@ Point *point_new(void)
 
 void point_set(char **axis, const char *value)
 {
-    g_autofree char *before = *axis;
-    *axis = g_strdup(value);
+    char *copy = g_strdup(value);
+    g_free(*axis);
+    *axis = copy;
 }
 
 void point_take(Point *point, const Point *from, Axis axis)

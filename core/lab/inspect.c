@@ -121,7 +121,7 @@ char **inspect_locally(Lab *lab, const Point *point, Question question, GError *
     LocalLab *local = (LocalLab *)lab;
     g_auto(Asking) asking = {
         .local = local, .suite = config_suite(local->settings.config, point->suite), .folder = local->workshop->folder};
-    g_autoptr(HostLock) lock = host_lock(HOST_WORKING, error);
+    g_autoptr(HostLock) lock = local_lock(local, HOST_WORKING, error);
     if (lock && question == QUESTION_PASSES)
         return ask_passes(&asking, point, error);
     if (!lock || !choose_toolchain(&asking, point, LANGUAGE_C, error))

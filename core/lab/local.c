@@ -167,6 +167,7 @@ static bool add_entries(LocalLab *local, const Order *order, const Build *build,
 static bool prepare(Lab *lab, const Order *orders, size_t count, GError **error)
 {
     LocalLab *local = (LocalLab *)lab;
+    g_autoptr(HostLock) lock = local_lock(local, HOST_WORKING, error);
     gint64 started_us = g_get_monotonic_time();
     g_autofree Selection *selections = g_new(Selection, count);
     g_autofree Build *builds = g_new(Build, count);
@@ -178,8 +179,7 @@ static bool prepare(Lab *lab, const Order *orders, size_t count, GError **error)
                             orders[i].is_probe ? DEPTH_REMEMBERED : DEPTH_OUTLINED,
                             g_ptr_array_new()};
     }
-    g_autoptr(HostLock) lock = build_all(local->workshop, builds, count, error) ? host_lock(HOST_WORKING, error) : NULL;
-    bool ok = lock;
+    bool ok = lock && build_all(local->workshop, builds, count, error);
     for (size_t i = 0; i < count; i++) {
         ok = ok && add_entries(local, &orders[i], &builds[i], error);
         g_ptr_array_unref(builds[i].programs);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/config/config.h"
+#include "core/config/progress.h"
 #include "core/lab/lab.h"
 #include "core/repo/project.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const GRegex *filter; /* which cases the user chose; NULL for all */
     double timeout_s;     /* of one process; 0 to scale it from the first good run of the same case */
     guint32 seed;
+    Progress progress;
 } LocalSettings;
 
 Lab *local_lab_new(const LocalSettings *settings, GError **error);

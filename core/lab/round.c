@@ -168,7 +168,7 @@ static bool play_round(LocalLab *local, Player *all, size_t count, GError **erro
         if (all[i].entry->status == STATUS_OK)
             players[playing++] = &all[i];
     shuffle(local->random, players, playing);
-    g_autoptr(HostLock) lock = host_lock(HOST_TIMING, error);
+    g_autoptr(HostLock) lock = local_lock(local, HOST_TIMING, error);
     gint64 started_us = g_get_monotonic_time();
     bool ok = lock;
     for (size_t start = 0, end = 0; ok && start < playing; start = end) {
@@ -190,7 +190,7 @@ static int affordable(const LocalLab *local, int layout)
 
 static bool link_all(LocalLab *local, Player *players, const Reading *readings, size_t total, GError **error)
 {
-    g_autoptr(HostLock) lock = host_lock(HOST_WORKING, error);
+    g_autoptr(HostLock) lock = local_lock(local, HOST_WORKING, error);
     gint64 started_us = g_get_monotonic_time();
     bool ok = lock;
     for (size_t i = 0; ok && i < total; i++)

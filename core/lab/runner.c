@@ -4,6 +4,15 @@
 
 static const double FIRST_TIMEOUT_S = 120, LEAST_TIMEOUT_S = 5, TIMEOUT_SCALE = 50;
 
+HostLock *local_lock(LocalLab *local, HostUse use, GError **error)
+{
+    if (!local->has_waited && host_is_taken(use)) {
+        progress_say(&local->settings.progress, 0, "taking turns with another perfhunt on this machine");
+        local->has_waited = true;
+    }
+    return host_lock(use, error);
+}
+
 /* Such a kernel may read any file of its revision, and must run in a copy that it may write to. */
 static bool may_use_files(const Program *program, const Reach *reach)
 {

@@ -3,6 +3,7 @@
 
 #include "core/build/program.h"
 #include "core/lab/local.h"
+#include "probes/host.h"
 #include "probes/kernel.h"
 
 typedef struct {
@@ -14,7 +15,11 @@ typedef struct {
     char *empty_folder;  /* where kernels start that cannot tell where they are */
     GHashTable *first_s; /* kernel or case to the seconds that its first good process took */
     double slowest_link_s;
+    bool has_waited;
 } LocalLab;
+
+/* host_lock(), saying so the first time that it has to wait. */
+HostLock *local_lock(LocalLab *local, HostUse use, GError **error);
 
 typedef struct {
     const Program *program;

@@ -21,7 +21,7 @@ double estimate_margin(const Estimate *estimate, double alpha);
  * after `cycles`. */
 size_t look_after(size_t cycles);
 
-/* The share of the error rate that a look may spend. The shares of all the looks that there could be add up to 1,
+/* The share of the error rate that a look may spend. The shares of all the looks from two cycles on add up to 1,
  * which keeps a verdict valid however early it stops. */
 double look_share(size_t cycles);
 

@@ -129,6 +129,22 @@ char *const *patch_names(const Patch *patch)
     return (char *const *)patch->names->pdata;
 }
 
+char **patch_paths(const Patch *patch)
+{
+    char **paths = g_new0(char *, patch->files->len + 1);
+    for (guint i = 0; i < patch->files->len; i++)
+        paths[i] = g_strdup(((File *)patch->files->pdata[i])->path);
+    return paths;
+}
+
+guint patch_file_of(const Patch *patch, guint hunk)
+{
+    guint file = patch->files->len - 1;
+    while (((File *)patch->files->pdata[file])->first > hunk)
+        file--;
+    return file;
+}
+
 static bool is_touched(const File *file, const guint8 *chosen)
 {
     return memchr(chosen + file->first, 1, file->hunks->len);

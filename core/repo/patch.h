@@ -13,6 +13,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
 /* "src/a.c:12" for each hunk, in order of file and line. The patch keeps them. */
 char *const *patch_names(const Patch *patch);
 
+/* The paths of the files, for the caller to free; and the index among them of a hunk's. */
+char **patch_paths(const Patch *patch);
+guint patch_file_of(const Patch *patch, guint hunk);
+
 /* `chosen` has a byte for each hunk. This gives a Point's `edits`, */
 GHashTable *patch_apply(const Patch *patch, const guint8 *chosen);
 

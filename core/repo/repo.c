@@ -70,6 +70,13 @@ static int add_short_name(const char *name, void *names)
     return 0;
 }
 
+/* libgit2's own test is wrong in a linked work tree. */
+bool repo_is_shallow(Repo *repo)
+{
+    g_autofree char *path = g_build_filename(git_repository_commondir(repo->git), "shallow", NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static void refuse_revision(Repo *repo, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -79,11 +86,8 @@ static void refuse_revision(Repo *repo, const char *name, GError **error)
     g_autofree char *near = git_repository_head_unborn(repo->git) == 1
                                 ? g_strdup(" (this branch has no commits yet)")
                                 : suggest_near(name, (const char *const *)names->pdata);
-    g_autofree char *shallow = g_build_filename(git_repository_commondir(repo->git), "shallow", NULL);
     error_set(error, "unknown revision '%s'%s%s", name, near,
-              g_file_test(shallow, G_FILE_TEST_EXISTS)
-                  ? "; this clone is shallow, and `git fetch --unshallow` completes it"
-                  : "");
+              repo_is_shallow(repo) ? "; this clone is shallow, and `git fetch --unshallow` completes it" : "");
 }
 
 char *repo_resolve(Repo *repo, const char *name, GError **error)

@@ -29,6 +29,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommitFacts, commit_facts_clear)
 /* The ids of `id` and its first parents, newest first, as far back as the clone goes or `limit` of them. */
 GPtrArray *repo_first_parents(Repo *repo, const char *id, guint limit, GError **error);
 
+bool repo_is_shallow(Repo *repo);
+
 /* Whether refs/replace/ has git show a history other than the one that is read here. */
 bool repo_has_replacements(Repo *repo);
 

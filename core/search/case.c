@@ -147,6 +147,9 @@ void finding_add_trail(Finding *finding, const Inquiry *inquiry, const Space *sp
         bool is_undoer = false;
         for (guint j = 0; j < trail->shifts->len; j++)
             is_undoer |= ((Shift *)trail->shifts->pdata[j])->undoer == shift;
+        if (shift->unchecked && shift_is_culprit(shift))
+            finding_note(finding, "%u of the later %s that touch the same code as %s were not timed one by one.",
+                         shift->unchecked, space->plural, name);
         if (undoer)
             finding_note(finding, "%s made %s %s, but %s undid that.", name, kernel, change, undoer);
         else if (shift->size < 0 && !shift->is_rootless && !is_undoer)

@@ -4,16 +4,31 @@
 #include "core/search/spelled.h"
 #include "probes/text.h"
 
+/* More hunks than this are generated code, whose parts seldom build apart. */
+enum { MOST_HUNKS = 500 };
+
+/* The changes are the patch's files, or some of its hunks. */
 typedef struct {
     const Point *base;
     const Patch *patch;
+    guint count;    /* of hunks */
+    guint *changes; /* for each hunk, the change that it is part of; G_MAXUINT for none */
 } Hunks;
+
+static guint8 *chosen_hunks(const Hunks *hunks, const guint8 *chosen)
+{
+    guint8 *marks = g_new0(guint8, hunks->count + 1);
+    for (guint i = 0; i < hunks->count; i++)
+        marks[i] = hunks->changes[i] != G_MAXUINT && chosen[hunks->changes[i]];
+    return marks;
+}
 
 static Point *patched_point(const void *data, const guint8 *chosen)
 {
     const Hunks *hunks = data;
+    g_autofree guint8 *marks = chosen_hunks(hunks, chosen);
     Point *point = point_copy(hunks->base);
-    point->edits = patch_apply(hunks->patch, chosen);
+    point->edits = patch_apply(hunks->patch, marks);
     return point;
 }
 
@@ -35,26 +50,61 @@ static Patch *read_patch(const Project *project, const Entry *base, const Entry 
     return after ? patch_between(before, after, is_open ? NULL : inputs, error) : NULL;
 }
 
+/* Sets `*guilty` to a byte for each hunk, unless no change could be shown to matter. */
+static bool find_changes(const Inquiry *inquiry, const Hunks *hunks, char *const *names, const char *plural,
+                         const Effect *effect, guint8 **guilty, Finding *finding, GError **error)
+{
+    bool adds_up;
+    Subset subset = {names, plural, patched_point, hunks};
+    g_autoptr(GPtrArray) causes =
+        subset_search_within(inquiry, &subset, inquiry_size(inquiry, effect->ratio), &adds_up, finding, error);
+    if (!causes || !causes->len)
+        return causes;
+    g_autofree guint8 *members = g_new0(guint8, hunks->count + 1);
+    for (guint i = 0; i < causes->len; i++)
+        for (guint j = 0; names[j]; j++)
+            members[j] |= ((Cause *)causes->pdata[i])->members[j];
+    g_free(*guilty);
+    *guilty = chosen_hunks(hunks, members);
+    return true;
+}
+
 static bool find_hunks(const Inquiry *inquiry, Culprit *culprit, Finding *finding, GError **error)
 {
     const Effect *effect = &culprit_worst(culprit)->effect;
     g_autoptr(Patch) patch = read_patch(inquiry->project, effect->baseline, effect->candidate, error);
     if (!patch)
         return false;
-    bool adds_up;
-    Subset subset = {patch_names(patch), "hunks", patched_point, &(Hunks){effect->baseline->point, patch}};
-    g_autoptr(GPtrArray) causes =
-        subset_search_within(inquiry, &subset, inquiry_size(inquiry, effect->ratio), &adds_up, finding, error);
-    guint count = g_strv_length((char **)subset.names);
-    g_autofree guint8 *guilty = g_new0(guint8, count + 1);
-    for (guint i = 0; causes && i < causes->len; i++)
-        for (guint j = 0; j < count; j++)
-            guilty[j] |= ((Cause *)causes->pdata[i])->members[j];
-    if (causes && causes->len)
-        culprit->patch = patch_text(patch, guilty);
-    else if (causes)
-        finding_note(finding, "No set of the commit's hunks could be shown to carry the change.");
-    return causes;
+    guint count = g_strv_length((char **)patch_names(patch)), kept = 0;
+    g_autofree guint *changes = g_new(guint, count + 1);
+    g_autofree guint8 *guilty = NULL;
+    g_auto(GStrv) paths = patch_paths(patch);
+    Hunks hunks = {effect->baseline->point, patch, count, changes};
+    for (guint i = 0; i < count; i++)
+        changes[i] = patch_file_of(patch, i);
+    if (!find_changes(inquiry, &hunks, paths, "files", effect, &guilty, finding, error))
+        return false;
+    if (!guilty) {
+        finding_note(finding, "No set of the commit's files could be shown to carry the change.");
+        return true;
+    }
+
+    g_autofree char **names = g_new0(char *, count + 1);
+    for (guint i = 0; i < count; i++) {
+        changes[i] = guilty[i] ? kept : G_MAXUINT;
+        if (!guilty[i])
+            continue;
+        names[kept++] = patch_names(patch)[i];
+        text_add_once(&culprit->sources, paths[patch_file_of(patch, i)]);
+    }
+    if (kept > MOST_HUNKS) {
+        finding_note(finding, "The guilty files differ in %u hunks; over %d are not searched.", kept, MOST_HUNKS);
+        return true;
+    }
+    if (kept > 1 && !find_changes(inquiry, &hunks, names, "hunks", effect, &guilty, finding, error))
+        return false;
+    culprit->patch = patch_text(patch, guilty);
+    return true;
 }
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_SHIFTS = 24, MOST_MOVES = 200, MOST_MISSES = 4, LEAST_RIVALS = 2, MOST_SUSPECTS = 10 };
+enum { MOST_SHIFTS = 24, MOST_MOVES = 200, MOST_MISSES = 4, LEAST_RIVALS = 4, MOST_SUSPECTS = 10 };
 
 /* Confirming costs little more than probing, so it is tried well before the readings are sure. */
 static const double LIKELY = 0.6, NEARLY_SURE = 0.97;
@@ -91,12 +91,15 @@ static bool check_standing(Hunt *hunt, Shift *shift, double searched_s, GError *
         return true;
     g_autoptr(GArray) rivals = hunt->space->ops->rivals(hunt->space, shift_step(shift), error);
     double deadline_s = clock_s(hunt) + MAX(searched_s / 2, 3);
-    for (guint i = 0, tried = 0;
-         rivals && i < rivals->len && !shift->undoer && (tried < LEAST_RIVALS || clock_s(hunt) < deadline_s); i++) {
+    for (guint i = 0, tried = 0; rivals && i < rivals->len && !shift->undoer; i++) {
         guint rival = g_array_index(rivals, guint, i);
         Confirmation confirmation = {CONFIRM_BROKEN, NULL};
         if (!shift->affected[rival] || !hunt->nodes[rival].doubt)
             continue;
+        if (tried >= LEAST_RIVALS && clock_s(hunt) > deadline_s) {
+            shift->unchecked++;
+            continue;
+        }
         progress_say(&hunt->bench->progress, 0, "checking that a later change to the same code has not undone it");
         for (int attempt = 0; attempt < 4 && confirmation.outcome == CONFIRM_BROKEN; attempt++)
             if (!probe_confirm(hunt, rival, shift->size, &confirmation, error))

@@ -27,6 +27,7 @@ struct Shift {
     bool is_rootless;    /* it has no parent in the space, so it was timed against the good end and convicts nothing */
     bool is_standing;    /* it counts at the bad end */
     const Shift *undoer; /* the later shift that gave it back, if one did */
+    guint unchecked;     /* later steps that touch the same code and were not timed against their parents */
 
     /* Private. */
     guint8 *affected;

@@ -136,8 +136,8 @@ bool origin_choose(const Inquiry *inquiry, const GPtrArray *pairs, Finding *find
                  is_stored              ? "the store has times for it"
                  : trial == ORIGIN_GOOD ? "the first to differ, stepping back in doubling strides"
                                         : "the oldest that works, as no nearer one differs");
-    if (trial != ORIGIN_GOOD && depth == line->len - 1 && line->len < FURTHEST_BACK)
+    if (trial != ORIGIN_GOOD && depth == line->len - 1 && repo_is_shallow(inquiry->project->repo))
         finding_note(finding,
-                     "The history ends there; if this clone is shallow, `git fetch --unshallow` completes it.");
+                     "The history ends there, as this clone is shallow; `git fetch --unshallow` completes it.");
     return true;
 }

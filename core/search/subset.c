@@ -39,6 +39,9 @@ Contest *inquiry_duel(const Inquiry *inquiry, const Point *a, const Point *b, do
     return contest_run(contest, error) ? g_steal_pointer(&contest) : NULL;
 }
 
+/* Generated code can differ in a thousand hunks that all need each other. */
+enum { MOST_PRUNINGS = 24 };
+
 static guint count_of(const Subset *subset)
 {
     return g_strv_length((char **)subset->names);
@@ -58,6 +61,7 @@ typedef struct {
     Cause *cause;
     guint step_start; /* the members from here on are the step; those before it are its setting */
     double size;
+    guint tries;
 } Pruning;
 
 /* Whether the step still does its harm among `members`. If its setting does not build alone, the good end stands in. */
@@ -90,6 +94,8 @@ static bool prune(Pruning *pruning, guint start, guint end, bool is_needed, bool
     g_autofree guint8 *fewer = g_memdup2(members, count_of(pruning->subset));
     memset(fewer + start, 0, end - start);
     *is_dropped = start == end;
+    if (start < end && !is_needed && ++pruning->tries > MOST_PRUNINGS)
+        return true;
     if (!is_needed && start < end && !try_members(pruning, fewer, is_dropped, error))
         return false;
     if (*is_dropped)
@@ -114,15 +120,23 @@ static bool add_cause(const Inquiry *inquiry, const Subset *subset, const Trail 
                       GPtrArray *causes, GError **error)
 {
     Cause *cause = g_new(Cause, 1);
-    *cause = (Cause){g_new0(guint8, count_of(subset)), NULL, shift->effect, trail_share(trail, shift)};
+    *cause = (Cause){g_new0(guint8, count_of(subset)), NULL, shift->effect, trail_share(trail, shift), true};
     g_ptr_array_add(causes, cause);
     guint end = shift_step(shift);
     memset(cause->members, 1, end);
-    Pruning pruning = {inquiry, subset, cause, shift->base, inquiry_size(inquiry, shift->effect.ratio)};
+    Pruning pruning = {inquiry, subset, cause, shift->base, inquiry_size(inquiry, shift->effect.ratio), 0};
     bool is_dropped;
     if (!prune(&pruning, 0, shift->base, false, &is_dropped, error) ||
         !prune(&pruning, shift->base, end, true, &is_dropped, error))
         return false;
+    /* A member may only have been needed by one that was dropped after it. */
+    for (guint i = end; i-- > 0 && end - shift->base > 2;) {
+        bool has_fellow = memchr(cause->members + shift->base, 1, MAX(i, shift->base) - shift->base) ||
+                          memchr(cause->members + i + 1, 1, end - i - 1);
+        if (cause->members[i] && has_fellow && !prune(&pruning, i, i + 1, false, &is_dropped, error))
+            return false;
+    }
+    cause->is_minimal = pruning.tries <= MOST_PRUNINGS;
     for (guint i = 0; i < end; i++)
         if (cause->members[i])
             text_add_once(&cause->names, subset->names[i]);
@@ -134,7 +148,7 @@ GPtrArray *subset_search(const Inquiry *inquiry, const Subset *subset, const Pai
 {
     g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func((GDestroyNotify)cause_free);
     if (count_of(subset) == 1) {
-        Cause only = {g_memdup2((guint8[]){1}, 1), g_strdupv((char **)subset->names), effect_of(ends), 1};
+        Cause only = {g_memdup2((guint8[]){1}, 1), g_strdupv((char **)subset->names), effect_of(ends), 1, true};
         g_ptr_array_add(causes, g_memdup2(&only, sizeof only));
         return g_steal_pointer(&causes);
     }
@@ -148,6 +162,9 @@ GPtrArray *subset_search(const Inquiry *inquiry, const Subset *subset, const Pai
         if (shift_is_culprit(trail->shifts->pdata[i]) &&
             !add_cause(inquiry, subset, trail, trail->shifts->pdata[i], causes, error))
             return NULL;
+    for (guint i = 0; i < causes->len; i++)
+        if (!((Cause *)causes->pdata[i])->is_minimal)
+            finding_note(finding, "These %s depend on each other so much that fewer may do.", subset->plural);
     return g_steal_pointer(&causes);
 }
 

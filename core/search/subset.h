@@ -18,6 +18,7 @@ typedef struct {
     char **names;
     Effect effect;
     double share;
+    bool is_minimal; /* else there were too many ways to drop members for all to be tried */
 } Cause;
 
 /* An array of Cause, largest first. `ends` is none of the changes against all of them. */
