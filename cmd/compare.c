@@ -29,14 +29,15 @@ static const CommandHelp HELP = {
 
 static ExitStatus judge(const Duels *duels, GError **error)
 {
-    guint timed = 0;
-    for (guint i = 0; i < duels->all->len; i++)
-        timed += !isnan(((Duel *)duels->all->pdata[i])->pair->ratio);
+    guint timed = 0, undecided = 0;
+    for (guint i = 0; i < duels->all->len; i++) {
+        const Pair *pair = ((Duel *)duels->all->pdata[i])->pair;
+        timed += !isnan(pair->ratio);
+        undecided += pair_is_undecided(pair);
+    }
     if (!timed)
         error_set(error, "nothing could be compared");
-    return duels_count(duels, VERDICT_SLOWER)         ? EXIT_NEGATIVE
-           : duels_count(duels, VERDICT_INCONCLUSIVE) ? EXIT_INCONCLUSIVE
-                                                      : EXIT_ANSWERED;
+    return duels_count(duels, VERDICT_SLOWER) ? EXIT_NEGATIVE : undecided ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
 }
 
 static void print(const Job *job, const char *a, const char *b, const Duels *duels)

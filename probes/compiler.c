@@ -87,8 +87,7 @@ char **compiler_included_files(const char *preprocessed)
 char *compiler_first_error(const char *errors)
 {
     static const char *const PATTERNS[] = {
-        "(?m)^(?!collect2|.*linker command failed)(.*\\b(?:[Ee]rror:|undefined reference|multiple definition|cannot "
-        "find).*)$",
+        "(?m)^(?!collect2|.*linker command failed)(.*\\b(?:[Ee]rror:|undefined ref|multiple def|cannot find).*)$",
         "(?m)^\\S*\\bld(?:\\.\\w+)?: (?!.*(?:[Ww]arning:|NOTE:|in function))(?:\\S+\\.o: )?(.*)$",
         "(\\S.*)\\s*\\z",
     };

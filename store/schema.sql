@@ -74,7 +74,7 @@ CREATE TABLE timing ( -- The outcome of one point in one contest. The times summ
     identity        TEXT,             -- a digest, equal for points that run the same code on the same input
     status          TEXT,             -- 'ok', 'unsupported', 'build-failed', 'crashed', 'timed-out', 'wrong-result'
     detail          TEXT,             -- why, where the status is not 'ok'
-    median_ns       REAL,             -- nanoseconds a call; NULL if it was not timed
+    median_ns       REAL,             -- nanoseconds a call: the mean of the middle 60% of each layout's logarithms; NULL if not timed
     low_ns          REAL,             -- the lower end of its interval, in nanoseconds a call
     high_ns         REAL,             -- the upper end, in nanoseconds a call
     ratio_to_anchor REAL,             -- its time over that of the contest's anchor build; NULL without one

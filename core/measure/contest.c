@@ -286,6 +286,12 @@ bool contest_run(Contest *contest, GError **error)
     return contest_play(contest, 1, error);
 }
 
+bool pair_is_undecided(const Pair *pair)
+{
+    return pair->verdict == VERDICT_INCONCLUSIVE && pair->baseline->status != STATUS_UNSUPPORTED &&
+           pair->candidate->status != STATUS_UNSUPPORTED;
+}
+
 bool seat_is_empty(const Seat *seat)
 {
     return seat->ns < 1.5 * seat->entry->empty_loop_ns;

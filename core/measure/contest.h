@@ -74,5 +74,8 @@ bool contest_run(Contest *contest, GError **error);
 /* What the rounds so far say of any two seats. */
 Pair contest_compare(const Contest *contest, const Seat *baseline, const Seat *candidate);
 
+/* Whether it has no verdict although this host could have given one. */
+bool pair_is_undecided(const Pair *pair);
+
 /* Whether the seat is as fast as an empty loop, and so was probably optimised away. */
 bool seat_is_empty(const Seat *seat);

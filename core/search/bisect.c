@@ -114,9 +114,7 @@ static bool note_ends(const Inquiry *inquiry, Finding *finding, bool *is_undecid
     guint failed = 0;
     for (guint i = 0; i < duels->len; i++) {
         const Pair *pair = ((Duel *)duels->pdata[i])->pair;
-        bool is_unsupported =
-            pair->baseline->status == STATUS_UNSUPPORTED || pair->candidate->status == STATUS_UNSUPPORTED;
-        *is_undecided |= pair->verdict == VERDICT_INCONCLUSIVE && !is_unsupported && !is_ruled_out(inquiry, pair);
+        *is_undecided |= pair_is_undecided(pair) && !is_ruled_out(inquiry, pair);
         if (!isnan(pair->ratio))
             continue;
         g_autofree char *why = describe_failure(pair);
