@@ -41,7 +41,7 @@ static void take_message(Kernel *kernel, const Message *message)
         break;
     case MESSAGE_READY:
         kernel->is_threaded = message->numbers[0].integer;
-        kernel->peak_bytes = 1024.0 * message->numbers[1].integer;
+        kernel->resident_bytes = 1024.0 * message->numbers[1].integer;
         break;
     case MESSAGE_OWN:
         kernel->has_own_clock = true;

@@ -44,7 +44,7 @@ typedef struct {
     enum { KERNEL_RUNNING, KERNEL_CRASHED, KERNEL_TIMED_OUT, KERNEL_FOREIGN } state;
     char *failure;
     bool is_threaded, has_own_clock;
-    double waited_s, peak_bytes;
+    double waited_s, resident_bytes;
     GArray *sweeps;  /* of SweepValue */
     GArray *results; /* of KernelResult */
     GArray *batches; /* of Batch: those of the last call to kernel_run() */

@@ -1,7 +1,7 @@
 /* The lines that the kernel runtime writes. Numbers are decimal; a double goes as the integer of its bits.
  *
  *     sweep VALUE NAME                                   a value of a sweep, when listing
- *     ready THREADED PEAK_KIB                            waiting for an order
+ *     ready THREADED RESIDENT_KIB                        waiting for an order
  *     own NS                                             the next batch's time by the kernel's own clock
  *     batch WALL_NS PAUSED_NS CPU_NS WAITS PREEMPTIONS
  *     work AMOUNT UNIT

@@ -72,23 +72,25 @@ static int cpus_needed(Player *const *players, size_t count)
     return most;
 }
 
-/* Players of about the same speed make the same calls, since caches and predictors go on warming up as they run. */
+/* Players of about the same speed make the same calls, since caches and predictors go on warming up as they run.
+ * The turns go on for a third as long as the set-ups took: beyond that, new processes tell more than more turns. */
 static void plan_calls(Player *const *players, size_t count, int cpus)
 {
     double setup_ns = 0, turn_ns = 0, fastest_ns = INFINITY, batch_ns = cpus > 1 ? THREADED_BATCH_NS : BATCH_NS;
-    for (size_t i = 0; i < count; i++) {
-        setup_ns += players[i]->runner->setup_s * 1e9;
-        turn_ns += 3 * MAX(players[i]->runner->call_ns, batch_ns);
-        fastest_ns = MIN(fastest_ns, players[i]->runner->call_ns);
-    }
     for (size_t i = 0; i < count; i++) {
         double own_ns = players[i]->runner->call_ns, pace_ns = own_ns;
         for (size_t j = 0; j < count; j++)
             if (players[j]->runner->call_ns <= 3 * own_ns)
                 pace_ns = MAX(pace_ns, players[j]->runner->call_ns);
-        bool is_long = own_ns > LONG_CALL_NS && (fastest_ns > LONG_CALL_NS || own_ns > 3 * fastest_ns);
         players[i]->calls = (uint64_t)MAX(1, batch_ns / pace_ns);
-        players[i]->turns = is_long ? 0 : (unsigned)CLAMP(setup_ns / turn_ns / 4, LEAST_TURNS, MOST_TURNS);
+        setup_ns += players[i]->runner->setup_s * 1e9;
+        turn_ns += 3 * (double)players[i]->calls * own_ns;
+        fastest_ns = MIN(fastest_ns, own_ns);
+    }
+    for (size_t i = 0; i < count; i++) {
+        double own_ns = players[i]->runner->call_ns;
+        bool is_long = own_ns > LONG_CALL_NS && (fastest_ns > LONG_CALL_NS || own_ns > 3 * fastest_ns);
+        players[i]->turns = is_long ? 0 : (unsigned)CLAMP(setup_ns / turn_ns / 3, LEAST_TURNS, MOST_TURNS);
     }
 }
 
@@ -111,6 +113,22 @@ static bool take_turn(Player *player, unsigned turn, double pace_ns, GError **er
     return true;
 }
 
+/* Whichever process was set up last still has its data in the shared cache. One more is set up after them all and
+ * thrown away, so that none has. Smaller data stays cached for all, and larger for none. */
+static bool level_caches(LocalLab *local, Player *const *players, size_t count, GError **error)
+{
+    const double LEAST_BYTES = 8e6, MOST_BYTES = 1e9;
+    const Player *largest = players[0];
+    for (size_t i = 1; i < count; i++)
+        if (players[i]->runner->trial->resident_bytes > largest->runner->trial->resident_bytes)
+            largest = players[i];
+    double bytes = largest->runner->trial->resident_bytes;
+    if (count < 2 || bytes < LEAST_BYTES || bytes > MOST_BYTES)
+        return true;
+    g_autoptr(Kernel) ballast = runner_start(local, largest->runner, largest->executable->path, KERNEL_TIME, error);
+    return ballast && kernel_finish(ballast, error);
+}
+
 static bool play_turns(LocalLab *local, Player **players, size_t count, GError **error)
 {
     unsigned turns = 1;
@@ -123,6 +141,8 @@ static bool play_turns(LocalLab *local, Player **players, size_t count, GError *
         if (!players[i]->kernel)
             return false;
     }
+    if (!level_caches(local, players, count, error))
+        return false;
     for (unsigned turn = 0; turn < turns; turn++) {
         shuffle(local->random, players, count);
         for (size_t i = 0; i < count; i++) {
@@ -173,7 +193,7 @@ static bool play_round(LocalLab *local, Player *all, size_t count, GError **erro
     bool ok = lock;
     for (size_t start = 0, end = 0; ok && start < playing; start = end) {
         for (double bytes = 0; end < playing && end - start < MOST_ALIVE; end++)
-            if ((bytes += players[end]->runner->trial->peak_bytes) > host_memory_bytes() / 2 && end > start)
+            if ((bytes += players[end]->runner->trial->resident_bytes) > host_memory_bytes() / 2 && end > start)
                 break;
         ok = play_group(local, players + start, end - start, error);
     }

@@ -93,9 +93,20 @@ static Estimate estimate_seats(const Contest *contest, const Seat *baseline, con
     return estimate;
 }
 
+static bool has_spent(const Contest *contest, double share)
+{
+    double budget_s = contest->bench->budget_s;
+    if (budget_s)
+        return contest->rounds && contest->spent_s >= share * budget_s;
+    return contest->spent_s >= share * DEFAULT_BUDGET_S && (double)contest->rounds >= share * LEAST_DEFAULT_ROUNDS;
+}
+
+/* Half of the error rate goes to the looks on the way, and half to the one that the budget, not the data, makes last.
+ */
 static double margin_of(const Contest *contest, const Estimate *estimate)
 {
-    return estimate_margin(estimate, contest->rules.alpha * look_share(contest->rounds / LAB_CYCLE));
+    double share = contest->is_over && has_spent(contest, 1) ? 1 : look_share(contest->rounds / LAB_CYCLE);
+    return estimate_margin(estimate, contest->rules.alpha / 2 * share);
 }
 
 /* The smaller an effect, the more layouts and moments it must have shown in. The last look asks for less. */
@@ -214,14 +225,6 @@ static bool play_cycle(Contest *contest, GError **error)
         }
     }
     return true;
-}
-
-static bool has_spent(const Contest *contest, double share)
-{
-    double budget_s = contest->bench->budget_s;
-    if (budget_s)
-        return contest->rounds && contest->spent_s >= share * budget_s;
-    return contest->spent_s >= share * DEFAULT_BUDGET_S && (double)contest->rounds >= share * LEAST_DEFAULT_ROUNDS;
 }
 
 static bool is_settled(Contest *contest)

@@ -111,9 +111,19 @@ static void batch_report(int64_t ended_ns)
         usage.ru_nvcsw - state.usage.ru_nvcsw, usage.ru_nivcsw - state.usage.ru_nivcsw);
 }
 
+/* ru_maxrss would include the size of the parent. */
+static long resident_kib(void)
+{
+    char text[64] = "";
+    int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    const char *second = read(fd, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
+    close(fd);
+    return second ? strtol(second, NULL, 10) * (sysconf(_SC_PAGESIZE) / 1024) : 0;
+}
+
 static void await_order(void)
 {
-    say("ready %d %ld\n", has_run_threads_or_children(), state.usage.ru_maxrss);
+    say("ready %d %ld\n", has_run_threads_or_children(), state.is_trial ? resident_kib() : 0);
     flush();
     uint64_t order[2];
     if (state.is_listing || TEMP_FAILURE_RETRY(read(CHANNEL, order, sizeof order)) != sizeof order)

@@ -6,6 +6,7 @@ Own time is the wall time less building and timing. Memory is perfhunt's peak re
 The caches and the store start empty. PERFHUNT names the program (build/perfhunt).
 """
 
+import os
 import random
 import re
 import subprocess
@@ -23,7 +24,7 @@ CONFIG = """\
 suites:
   scale:
     kernels: bench/kernels.c
-    sources: src/**/*.c
+    sources: [src/digest.c, src/part0/*.c]
 matrix:
   cc: gcc
 """
@@ -73,16 +74,17 @@ def plant(repo: Path, commits: int, files: int, seed: int) -> None:
     harness.write_repository(repo, stream, {"perfhunt.yaml": CONFIG, "bench/kernels.c": KERNELS})
 
 
-def peak_kib(process: subprocess.Popen[str]) -> int:
-    """Watches the process until it ends. wait4 would report the largest of it and its children, such as a compiler."""
-    peak = 0
+def watch(process: subprocess.Popen[str]) -> tuple[int, float]:
+    """The peak memory in KiB and the CPU seconds of the process alone; wait4 would count its compilers in."""
+    peak, ticks = 0, 0
     try:
         while found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
             peak = int(found[1])
+            ticks = sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]))
             time.sleep(0.01)
     except (FileNotFoundError, ProcessLookupError):
         pass
-    return peak
+    return peak, ticks / os.sysconf("SC_CLK_TCK")
 
 
 def git(repo: Path, *arguments: str) -> list[str]:
@@ -96,8 +98,8 @@ def measure(repo: Path, home: Path) -> bool:
     process = subprocess.Popen(
         command, cwd=repo, env=harness.environment(home), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
-    peaks: list[int] = []
-    watcher = threading.Thread(target=lambda: peaks.append(peak_kib(process)))
+    usage: list[tuple[int, float]] = []
+    watcher = threading.Thread(target=lambda: usage.append(watch(process)))
     watcher.start()
     output, errors = process.communicate()
     wall_s = time.monotonic() - started
@@ -114,7 +116,8 @@ def measure(repo: Path, home: Path) -> bool:
         "Building": f"{answer['building_s']:.2f} s",
         "Timing": f"{answer['timing_s']:.2f} s",
         "Own time": f"{wall_s - answer['building_s'] - answer['timing_s']:.2f} s",
-        "Peak memory": f"{peaks[0] * 1024 / 1e6:.0f} MB",
+        "Own CPU": f"{usage[0][1]:.2f} s",
+        "Peak memory": f"{usage[0][0] * 1024 / 1e6:.0f} MB",
     }
     print(f"| {' | '.join(figures)} |\n{'|---' * len(figures)}|\n| {' | '.join(figures.values())} |")
     return is_right
