@@ -6,6 +6,10 @@
 
 static bool refuse(const GError *cause, const char *command, const GOptionEntry *const *tables, GError **error)
 {
+    g_autofree char *flag = text_capture("option (-[OfmDW]\\S+)$", cause->message);
+    if (flag)
+        return error_set(error, "%s is a compiler's flag; write --flags=%s, or a point in quotes: 'flags=-O2 -g'", flag,
+                         flag);
     g_autofree char *typed = text_capture("--([\\w-]+)", cause->message);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (; *tables; tables++)

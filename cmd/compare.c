@@ -12,6 +12,8 @@
 #include "cmd/view/plan.h"
 #include "cmd/view/terminal.h"
 #include "core/config/error.h"
+#include "core/repo/suites.h"
+#include "probes/text.h"
 
 #include <math.h>
 
@@ -40,17 +42,21 @@ static ExitStatus judge(const Duels *duels, GError **error)
     return duels_count(duels, VERDICT_SLOWER) ? EXIT_NEGATIVE : undecided ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;
 }
 
-static void print(const Job *job, const char *a, const char *b, const Duels *duels)
+static void print(const Job *job, const char *a, const char *b, const Duels *duels, char *const *hidden)
 {
     terminal_clear_progress();
     if (job->is_json) {
         g_auto(GStrv) notes = duels_notes(duels);
+        for (; *hidden; hidden++)
+            text_add_once(&notes, *hidden);
         json_print(json_pack("{so so sI}", "results", json_of_duels(duels, job->is_verbose), "notes",
                              json_of_texts(notes), "seed", (json_int_t)job->settings.seed));
         return;
     }
     terminal_line(COLOUR_BOLD, "A: %s    B: %s", *a ? a : "the work tree", *b ? b : "the work tree");
     duels_print(duels, job->is_verbose);
+    for (; *hidden; hidden++)
+        terminal_line(COLOUR_NONE, "%s", *hidden);
 }
 
 static ExitStatus run(Job *job, GError **error)
@@ -73,7 +79,10 @@ static ExitStatus run(Job *job, GError **error)
     if (!duels || !(duels->all->len || job_refuse_kernel(job, pairs, error)) ||
         !duels_check_placement(&job->bench, duels, error))
         return EXIT_ERROR;
-    print(job, a_text, b_text, duels);
+    g_auto(GStrv) hidden = suites_hidden_changes(job->project, job->config, a, b, error);
+    if (!hidden)
+        return EXIT_ERROR;
+    print(job, a_text, b_text, duels, hidden);
     return judge(duels, error);
 }
 

@@ -121,6 +121,8 @@ Point *job_point(const Job *job, const char *text, GError **error)
     }
     g_autofree char *typed = point->revision;
     point->revision = repo_resolve(job->project->repo, typed, error);
+    if (!point->revision && text_matches("^(gcc|clang)(-\\d+)?$", typed))
+        g_prefix_error(error, "write cc=%s for a compiler: ", typed);
     point->branch = repo_branch(job->project->repo, typed);
     return point->revision ? g_steal_pointer(&point) : NULL;
 }

@@ -25,7 +25,7 @@ static const CommandHelp help = {
                "The views are timings, samples, comparisons, bisects and runs. Beside SQLite's functions there are\n"
                "median(x), percentile(x, 0..100), geomean(x) and REGEXP.",
     .examples = "Examples:\n"
-                "  perfhunt sql 'SELECT kernel, cc, target, median(median_ns) FROM timings GROUP BY 1, 2, 3'\n"
+                "  perfhunt sql 'SELECT kernel, cc, flags, target, median_ns FROM timings WHERE run_id = 1'\n"
                 "  perfhunt sql --csv \"SELECT * FROM samples WHERE kernel REGEXP '^argmin/'\" > samples.csv\n"
                 "  perfhunt sql --json 'SELECT culprit, subject, kernel, ratio FROM bisects'\n"
                 "  perfhunt sql 'PRAGMA table_info(timings)'",

@@ -197,7 +197,7 @@ static void print_cost(const FindingView *view)
     if (finding->commit_count)
         g_string_append_printf(line, "%u %s, ", finding->commit_count,
                                finding->commit_count == 1 ? "commit" : "commits");
-    if (finding->candidate_count && !has_several_subjects(view))
+    if (finding->candidate_count && finding->candidate_count < finding->commit_count && !has_several_subjects(view))
         g_string_append_printf(line, "%u touching the kernel, ", finding->candidate_count);
     putchar('\n');
     guint timed = g_hash_table_size(bench->timed);

@@ -83,7 +83,7 @@ static char *overlay_advice(const Unit *unit, const char *errors)
         text_capture("fatal error: '?(?:\\S*/)?([^\\s':]+)(?:: No such file|' file not found)", errors);
     if (name && *snapshot_namesakes(unit->workshop->work_tree, name) &&
         !*snapshot_namesakes(unit->tree->snapshot, name))
-        return g_strdup_printf("; the work tree has a %s, which `overlay` can lend to this revision", name);
+        return g_strdup_printf("; the work tree has a %s, which `overlay` can lend if it is not code under test", name);
     return g_strdup("");
 }
 

@@ -150,8 +150,10 @@ static void judge(const Contest *contest, Pair *pair)
         pair->verdict = estimate.mean > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     else if (cycles >= cycles_needed(contest, size) && size + margin <= least)
         pair->verdict = VERDICT_SAME;
+    /* A large change is clear long before its size is, and a few more cycles tell that too. */
+    bool is_sized = margin <= size / 4 || cycles >= cycles_needed(contest, 0);
     pair->is_settled =
-        (pair->aim.wants_verdict && pair->verdict != VERDICT_INCONCLUSIVE) ||
+        (pair->aim.wants_verdict && pair->verdict != VERDICT_INCONCLUSIVE && is_sized) ||
         (cycles >= cycles_needed(contest, pair->aim.indifference) && size + margin < pair->aim.indifference) ||
         (pair->aim.enough_error && estimate.error <= pair->aim.enough_error &&
          (!pair->aim.wants_verdict || cycles >= cycles_needed(contest, size)));

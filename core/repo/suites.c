@@ -2,6 +2,7 @@
 
 #include "core/config/error.h"
 #include "core/config/glob.h"
+#include "core/repo/snapshot.h"
 #include "probes/text.h"
 
 #define LOOSE_SUITE "files"
@@ -73,4 +74,42 @@ Config *suites_load(const Project *project, const GPtrArray *files, GError **err
                                           : "there is no " CONFIG_FILE_NAME
                                             " here; `perfhunt init` writes one, or name a kernel file");
     return NULL;
+}
+
+/* The first file of `after` that matches and is not the same in `before`, for the caller to free. */
+static char *first_changed(const Snapshot *before, const Snapshot *after, char *const *patterns, bool counts_new)
+{
+    g_autoptr(GPtrArray) paths = snapshot_match(after, patterns, NULL);
+    for (guint i = 0; i < paths->len; i++) {
+        const TreeFile *old = snapshot_find(before, paths->pdata[i]);
+        if (old ? !g_str_equal(old->id, snapshot_find(after, paths->pdata[i])->id) : counts_new)
+            return g_strdup(paths->pdata[i]);
+    }
+    return NULL;
+}
+
+char **suites_hidden_changes(const Project *project, const Config *config, const Point *a, const Point *b,
+                             GError **error)
+{
+    if (!a->revision || !b->revision || !point_differs(a, b, AXIS_REVISION))
+        return g_new0(char *, 1);
+    g_autoptr(Snapshot) before = snapshot_of_commit(project->repo, a->revision, error);
+    g_autoptr(Snapshot) after = before ? snapshot_of_commit(project->repo, b->revision, error) : NULL;
+    char **notes = after ? g_new0(char *, 1) : NULL;
+    for (guint i = 0; after && i < config->suites->len; i++) {
+        const Suite *suite = config->suites->pdata[i];
+        g_autofree char *kernel = suite->has_own_kernels ? NULL : first_changed(before, after, suite->kernels, false);
+        g_autofree char *overlaid = first_changed(before, after, suite->overlay, true);
+        g_autofree char *note = overlaid ? g_strdup_printf("%s differs between the ends, but `overlay` gave both the "
+                                                           "work tree's: a change in it is not timed.",
+                                                           overlaid)
+                                         : NULL;
+        if (kernel)
+            text_add_once(&notes,
+                          "The kernel files changed between the ends, but both were timed with the work tree's. "
+                          "To time each revision's own, add --own-kernels.");
+        if (note)
+            text_add_once(&notes, note);
+    }
+    return notes;
 }

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "core/config/config.h"
+#include "core/config/point.h"
 #include "core/repo/project.h"
 
 /* `files` are paths as typed. One that a suite lists is built as that suite says, and so is any other within a project
  * that has a single suite; the rest are built on their own. */
 Config *suites_load(const Project *project, const GPtrArray *files, GError **error);
+
+/* Sentences on the changes between two revisions that the work tree's files hide. The caller frees them. */
+char **suites_hidden_changes(const Project *project, const Config *config, const Point *a, const Point *b,
+                             GError **error);

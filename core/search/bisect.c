@@ -3,6 +3,7 @@
 #include "core/config/error.h"
 #include "core/measure/results.h"
 #include "core/repo/snapshot.h"
+#include "core/repo/suites.h"
 #include "core/search/axes.h"
 #include "core/search/origin.h"
 #include "probes/text.h"
@@ -125,33 +126,13 @@ static bool note_ends(const Inquiry *inquiry, Finding *finding, bool *is_undecid
     return true;
 }
 
-static bool files_differ(const Snapshot *a, const Snapshot *b, char *const *patterns)
+static bool note_hidden_changes(const Inquiry *inquiry, const Config *config, const GPtrArray *pairs, Finding *finding,
+                                GError **error)
 {
-    g_autoptr(GPtrArray) paths = snapshot_match(b, patterns, NULL);
-    for (guint i = 0; i < paths->len; i++) {
-        const TreeFile *before = snapshot_find(a, paths->pdata[i]);
-        if (before && !g_str_equal(before->id, snapshot_find(b, paths->pdata[i])->id))
-            return true;
-    }
-    return false;
-}
-
-static bool note_changed_kernels(const Inquiry *inquiry, const Config *config, const GPtrArray *pairs, Finding *finding,
-                                 GError **error)
-{
-    const Point *good = pairs->pdata[0], *bad = pairs->pdata[1];
-    if (!good->revision || !bad->revision || !point_differs(good, bad, AXIS_REVISION))
-        return true;
-    g_autoptr(Snapshot) before = snapshot_of_commit(inquiry->project->repo, good->revision, error);
-    g_autoptr(Snapshot) after = before ? snapshot_of_commit(inquiry->project->repo, bad->revision, error) : NULL;
-    for (guint i = 0; after && i < pairs->len; i += 2) {
-        const Suite *suite = config_suite(config, ((Point *)pairs->pdata[i])->suite);
-        if (!suite->has_own_kernels && files_differ(before, after, suite->kernels))
-            finding_note(finding,
-                         "The kernel files changed between the ends, but both were timed with the work tree's. "
-                         "To bisect the kernel files too, add --own-kernels.");
-    }
-    return after;
+    g_auto(GStrv) notes = suites_hidden_changes(inquiry->project, config, pairs->pdata[0], pairs->pdata[1], error);
+    for (char **note = notes; notes && *note; note++)
+        finding_note(finding, "%s", *note);
+    return notes;
 }
 
 static bool is_edited(const Project *project, const Snapshot *head, const char *path)
@@ -194,7 +175,7 @@ static bool note_nothing(const Inquiry *inquiry, const Config *config, const GPt
     if (duels_count(finding->ends, VERDICT_SLOWER))
         finding_note(finding, "To find what made it slower, leave out --faster.");
     return duels_check_placement(inquiry->bench, finding->ends, error) &&
-           note_changed_kernels(inquiry, config, pairs, finding, error) &&
+           note_hidden_changes(inquiry, config, pairs, finding, error) &&
            note_edits(inquiry->project, ((Point *)pairs->pdata[1])->revision, finding, error);
 }
 

@@ -84,7 +84,7 @@ class PlainCulprit(BisectCase):
             outcome.out,
         )
         self.assertRegex(outcome.out, r"2.00x ┤ +▲.*•\n(.*│\n){3} +1.00x ┤•.*•\n +v1 +HEAD\n")
-        self.assertRegex(outcome.out, r"\n8 commits, 8 touching the kernel, \d+ programs timed, \d+ built, \S+ s\n\Z")
+        self.assertRegex(outcome.out, r"\n8 commits, \d+ programs timed, \d+ built, \S+ s\n\Z")
         self.assertRegex(outcome.err, r"\d of 8 commits left")
 
     def test_full_ids_are_shortened(self):
@@ -168,6 +168,12 @@ class Kernels(BisectCase):
         self.grow(repo, 100)
         self.assertNote(repo.json("bisect", "v1", status=1), "kernel files changed.*--own-kernels")
         self.assertFound(repo.json("bisect", "v1", "--own-kernels"), culprit)
+
+    def test_an_overlay_that_hides_a_change_is_named(self):
+        repo = self.repo(timed_project(100, overlay="src/cost.c"))
+        repo.commit({"src/cost.c": cost(300)})
+        self.assertNote(repo.json("bisect", "HEAD^", status=1), "src/cost.c differs.*`overlay`")
+        self.assertNote(repo.json("compare", "HEAD^", "HEAD"), "src/cost.c differs.*`overlay`")
 
 
 class Shapes(BisectCase):
