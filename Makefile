@@ -8,13 +8,13 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := glib-2.0 libgit2 sqlite3 libpcre2-8 yaml-0.1 jansson libelf
+PACKAGES := glib-2.0 libgit2 sqlite3 libpcre2-8 yaml-0.1 jansson libelf libdw
 
 PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Wshadow $(WERROR) -I. \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 PROJECT_LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm
 
-SOURCES := $(filter-out cmd/templates/% cmd/main.c,$(wildcard cmd/*.c cmd/*/*.c core/*/*.c probes/*.c store/*.c))
+SOURCES := $(filter-out cmd/templates/% probes/runtime/% cmd/main.c,$(wildcard cmd/*.c cmd/*/*.c core/*/*.c probes/*.c probes/*/*.c store/*.c))
 EMBEDDED := $(wildcard store/*.sql probes/runtime/* cmd/templates/*)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/embedded/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))

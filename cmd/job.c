@@ -57,6 +57,8 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
          "NAME,..."},
         {"own-kernels", 0, 0, G_OPTION_ARG_NONE, &job->has_own_kernels,
          "Use each revision's kernel files, not the work tree's", NULL},
+        {"metric", 0, 0, G_OPTION_ARG_FILENAME, &job->metric_text,
+         "time, compile-time, memory, allocations, code-size, instructions or cycles", "NAME"},
         {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &job->threshold_text, "The least change that counts (2)", "PERCENT"},
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &job->budget_text,
          "Most time for one comparison (10, or 20 rounds if longer)", "SECONDS"},
@@ -74,8 +76,9 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
     job->command_line = flags_join(*arguments);
     job->operands = g_ptr_array_new_with_free_func(g_free);
     if (!command_parse(arguments, help, (const GOptionEntry *[]){SHARED, own, NULL}, error) ||
-        !read_numbers(job, error))
+        !read_numbers(job, error) || (job->metric_text && !metric_parse(job->metric_text, &job->bench.metric, error)))
         return false;
+    job->settings.metric = job->bench.metric;
     for (char **operand = *arguments + 1; *operand; operand++)
         g_ptr_array_add(job->operands, g_strdup(*operand));
     job->settings.filter = job->filter = job->filter_text ? g_regex_new(job->filter_text, G_REGEX_RAW, 0, error) : NULL;
@@ -212,7 +215,7 @@ void job_clear(Job *job)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     char *texts[] = {job->filter_text,  job->db,        job->threshold_text, job->budget_text,
-                     job->timeout_text, job->seed_text, job->command_line};
+                     job->timeout_text, job->seed_text, job->metric_text,    job->command_line};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }

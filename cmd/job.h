@@ -11,7 +11,7 @@
 typedef struct {
     /* From the options. */
     PlanOptions axes;
-    char *filter_text, *db, *threshold_text, *budget_text, *timeout_text, *seed_text;
+    char *filter_text, *db, *threshold_text, *budget_text, *timeout_text, *seed_text, *metric_text;
     gboolean is_json, is_verbose, is_dry_run, has_own_kernels;
     char *command_line;
     GPtrArray *operands; /* all but the kernel files */

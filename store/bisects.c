@@ -81,15 +81,16 @@ static void pass_time(sqlite3_stmt *row, void *data)
                    sqlite3_column_double(row, 2), visitor->data);
 }
 
-bool store_times_visit(Store *store, const char *host, const char *cpu, StoreTimeVisit *visit, void *data,
-                       GError **error)
+bool store_times_visit(Store *store, const char *host, const char *cpu, const char *metric, StoreTimeVisit *visit,
+                       void *data, GError **error)
 {
     return database_visit(store->database,
                           "SELECT series, commit_id, min(median_ns) FROM timing "
                           "JOIN revision ON revision.id = timing.revision "
                           "WHERE series IN (SELECT series.id FROM series JOIN host ON host.id = series.host "
-                          "                 WHERE name IS ? AND cpu IS ?) "
+                          "                 WHERE name IS ? AND cpu IS ? AND metric = ?) "
                           "AND status = 'ok' AND NOT dirty AND median_ns IS NOT NULL "
                           "GROUP BY series, revision ORDER BY series, revision",
-                          PARAMETERS(value_text(host), value_text(cpu)), pass_time, &(TimeVisitor){visit, data}, error);
+                          PARAMETERS(value_text(host), value_text(cpu), value_text(metric)), pass_time,
+                          &(TimeVisitor){visit, data}, error);
 }

@@ -37,5 +37,5 @@ bool store_bisect_add(Store *store, const StoreBisect *bisect, GError **error);
 /* Visits, for each series (suite, kernel, variant, environment) and commit that `host` has timed "ok" and not dirty,
  * the least median. `series` is a number that is equal for the rows of one series; rows come ordered by it. */
 typedef void StoreTimeVisit(int64_t series, const char *commit_id, double median_ns, void *data);
-bool store_times_visit(Store *store, const char *host, const char *cpu, StoreTimeVisit *visit, void *data,
-                       GError **error);
+bool store_times_visit(Store *store, const char *host, const char *cpu, const char *metric, StoreTimeVisit *visit,
+                       void *data, GError **error);

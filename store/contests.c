@@ -32,9 +32,12 @@ static bool intern_series(Database *database, const StoreTiming *timing, int64_t
     int64_t kernel, variant, host;
     return intern_kernel(database, timing, &kernel, error) && intern_variant(database, timing, &variant, error) &&
            intern_host(database, timing, &host, error) &&
-           database_intern(database, "SELECT id FROM series WHERE kernel = ? AND variant = ? AND host = ?",
-                           "INSERT INTO series (kernel, variant, host) VALUES (?, ?, ?)",
-                           PARAMETERS(value_integer(kernel), value_integer(variant), value_integer(host)), id, error);
+           database_intern(database,
+                           "SELECT id FROM series WHERE kernel = ? AND variant = ? AND host = ? AND metric = ?",
+                           "INSERT INTO series (kernel, variant, host, metric) VALUES (?, ?, ?, ?)",
+                           PARAMETERS(value_integer(kernel), value_integer(variant), value_integer(host),
+                                      value_text(timing->metric ? timing->metric : "time")),
+                           id, error);
 }
 
 static bool intern_revision(Database *database, const StoreTiming *timing, int64_t *id, GError **error)
@@ -71,14 +74,17 @@ static bool add_timing(Database *database, int64_t contest_id, const StoreTiming
 
     return database_insert(database,
                            "INSERT INTO timing (contest, series, revision, branch, dirty, identity, status, detail, "
-                           "median_ns, low_ns, high_ns, work, work_unit) "
-                           "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                           "median_ns, low_ns, high_ns, work, work_unit, ratio_to_anchor, cpu_ns, peak_bytes, "
+                           "allocations, allocated_bytes) "
+                           "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                            PARAMETERS(value_integer(contest_id), value_integer(series), value_integer(revision),
                                       value_text(timing->branch), value_integer(timing->dirty),
                                       value_text(timing->identity), value_text(timing->status),
                                       value_text(timing->detail), value_real(timing->median_ns),
                                       value_real(timing->low_ns), value_real(timing->high_ns), value_real(timing->work),
-                                      value_text(timing->work_unit)),
+                                      value_text(timing->work_unit), value_real(timing->ratio_to_anchor),
+                                      value_real(timing->cpu_ns), value_real(timing->peak_bytes),
+                                      value_real(timing->allocations), value_real(timing->allocated_bytes)),
                            id, error) &&
            add_samples(database, *id, timing, error);
 }

@@ -46,7 +46,8 @@ CREATE TABLE series ( -- A point without its revision: timings of one series dif
     kernel  INTEGER NOT NULL REFERENCES kernel,  -- what
     variant INTEGER NOT NULL REFERENCES variant, -- how
     host    INTEGER NOT NULL REFERENCES host,    -- where
-    UNIQUE (kernel, variant, host)
+    metric  TEXT NOT NULL, -- 'time', 'compile-time', 'memory', 'allocations', 'code-size', 'instructions', 'cycles'
+    UNIQUE (kernel, variant, host, metric)
 );
 
 CREATE TABLE revision ( -- A commit that was timed.
@@ -64,7 +65,8 @@ CREATE TABLE contest ( -- Points timed in the same interleaved rounds. Only time
 );
 CREATE INDEX contest_by_run ON contest (run);
 
-CREATE TABLE timing ( -- The outcome of one point in one contest. The times summarise its samples.
+CREATE TABLE timing ( -- The outcome of one point in one contest. The times summarise its samples. For a metric that is
+                      -- no time, the columns in nanoseconds hold its bytes or its count, here and in `sample`.
     id              INTEGER PRIMARY KEY,                 -- rises with time
     contest         INTEGER NOT NULL REFERENCES contest, -- in which it was timed
     series          INTEGER NOT NULL REFERENCES series,  -- its kernel, variant and host
@@ -79,7 +81,11 @@ CREATE TABLE timing ( -- The outcome of one point in one contest. The times summ
     high_ns         REAL,             -- the upper end, in nanoseconds a call
     ratio_to_anchor REAL,             -- its time over that of the contest's anchor build; NULL without one
     work            REAL,             -- done by a call, in work_unit; NULL if the kernel does not say
-    work_unit       TEXT              -- 'bytes', 'items' or 'flops'
+    work_unit       TEXT,             -- 'bytes', 'items' or 'flops'
+    cpu_ns          REAL,             -- a process's user and system time, in nanoseconds; NULL unless it was timed whole
+    peak_bytes      REAL,             -- the most memory that it held; NULL likewise
+    allocations     REAL,             -- a call, as its harness printed them; NULL if it did not
+    allocated_bytes REAL              -- a call, likewise
 );
 CREATE INDEX timing_by_contest ON timing (contest);
 CREATE INDEX timing_by_series ON timing (series, revision);
@@ -142,6 +148,16 @@ CREATE TABLE culprit ( -- One cause that a bisect found, with the kernel and var
     PRIMARY KEY (bisect, rank)
 );
 
+CREATE TABLE explanation ( -- What `explain` found for one pair of points.
+    id       INTEGER PRIMARY KEY,             -- rises with time
+    run      INTEGER NOT NULL REFERENCES run, -- that made it
+    a        TEXT,                            -- the baseline, as a point
+    b        TEXT,                            -- the point that is explained
+    kernel   TEXT,                            -- B's, with the parameters of its case
+    ratio    REAL,                            -- B's time over A's
+    document TEXT                             -- the object that `explain --json` prints
+);
+
 CREATE VIEW timings AS SELECT -- A row for each point of each contest. Dates are ISO 8601, in UTC.
     revision.commit_id,
     strftime('%Y-%m-%dT%H:%M:%SZ', revision.committed_at, 'unixepoch') AS committed_at,
@@ -156,16 +172,22 @@ CREATE VIEW timings AS SELECT -- A row for each point of each contest. Dates are
     variant.flags,
     variant.target,
     timing.status,
-    timing.median_ns,
-    timing.low_ns,
-    timing.high_ns,
+    CASE WHEN series.metric LIKE '%time' THEN timing.median_ns END AS median_ns,
+    CASE WHEN series.metric LIKE '%time' THEN timing.low_ns END AS low_ns,
+    CASE WHEN series.metric LIKE '%time' THEN timing.high_ns END AS high_ns,
     timing.ratio_to_anchor,
     contest.run AS run_id,
     strftime('%Y-%m-%dT%H:%M:%SZ', contest.measured_at, 'unixepoch') AS measured_at,
+    series.metric,
+    timing.median_ns AS value, -- in the metric's own unit: nanoseconds, bytes or a count
     variant.env,
     timing.detail,
     timing.work,
     timing.work_unit,
+    timing.cpu_ns,
+    timing.peak_bytes,
+    timing.allocations,
+    timing.allocated_bytes,
     revision.subject,
     variant.target_meaning,
     timing.identity,
@@ -192,6 +214,7 @@ CREATE VIEW samples AS SELECT -- A row for each round of each timing.
     sample.round,
     sample.layout,
     sample.calls,
+    timings.metric,
     sample.ns,
     timings.run_id,
     timings.contest_id,
@@ -210,6 +233,7 @@ CREATE VIEW comparisons AS SELECT -- A row for each comparison. Columns without 
     b.flags,
     b.target,
     b.env,
+    b.metric,
     b.median_ns,
     comparison.verdict,
     comparison.ratio,

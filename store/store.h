@@ -40,6 +40,7 @@ typedef struct {
     const char *branch;     /* NULL where the revision was not named by a branch */
     bool dirty;             /* the kernel's inputs differed from the commit's */
     const char *suite, *kernel;
+    const char *metric;                           /* NULL for "time" */
     const char *cc, *cc_version, *flags, *target; /* cc, flags and target as typed; "" for no flags or target */
     const char *target_meaning;                   /* the CPU, tuning and features that the compiler made of it */
     const char *env;                              /* NAME=VALUE words, or "" */
@@ -47,6 +48,8 @@ typedef struct {
     const char *status;                           /* "ok", "unsupported", "build-failed", ... */
     const char *detail;                           /* why, where the status is not "ok" */
     double median_ns, low_ns, high_ns;
+    double ratio_to_anchor;
+    double cpu_ns, peak_bytes, allocations, allocated_bytes;
     double work;           /* a call, in `work_unit` */
     const char *work_unit; /* "bytes", "items" or "flops" */
     const StoreSample *samples;

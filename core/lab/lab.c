@@ -1,5 +1,7 @@
 #include "core/lab/lab.h"
 
+#include <math.h>
+
 const char *status_name(Status status)
 {
     static const char *const NAMES[] = {"ok", "unsupported", "build-failed", "crashed", "timed-out", "wrong-result"};
@@ -20,7 +22,7 @@ GPtrArray *lab_prepare(Lab *lab, const GPtrArray *points, bool is_probe, GError 
 Entry *entry_new(const Point *point, const char *kernel)
 {
     Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){.point = point_copy(point), .build_width = 1};
+    *entry = (Entry){.point = point_copy(point), .figures = {NAN, NAN, NAN, NAN}, .build_width = 1};
     point_set(&entry->point->kernel, kernel);
     return entry;
 }

@@ -2,6 +2,7 @@
  * Everything above this header works the same with the local lab and with a test's scripted one. */
 #pragma once
 
+#include "core/config/metric.h"
 #include "core/config/point.h"
 #include "probes/digest.h"
 
@@ -16,6 +17,12 @@ typedef enum {
 
 /* "build-failed" */
 const char *status_name(Status status);
+
+/* What is known of an entry besides the metric; NAN where nothing is. */
+typedef struct {
+    double cpu_ns, peak_bytes;           /* of a process that is timed whole */
+    double allocations, allocated_bytes; /* a call, as a harness printed them */
+} Figures;
 
 /* One case of one kernel at one point. Its lab owns it. */
 typedef struct {
@@ -33,6 +40,8 @@ typedef struct {
     const char *work_unit; /* or NULL */
     double empty_loop_ns;  /* 0 if the kernel has its own clock */
     double run_s;          /* its first process took this, or was stopped after it */
+
+    Figures figures;
 
     /* Hints for a search. */
     GHashTable *functions;   /* name to a digest of its code; may be NULL */
@@ -55,7 +64,8 @@ enum {
 };
 
 typedef struct {
-    double ns; /* a call; NAN if the entry failed, which its status then says */
+    double
+        ns; /* a call, or the value of another metric than time; NAN if the entry failed, which its status then says */
     uint64_t calls;
     int layout;
 } Reading;

@@ -12,6 +12,7 @@ typedef struct {
     const Config *config;
     const GRegex *filter; /* which cases the user chose; NULL for all */
     double timeout_s;     /* of one process; 0 to scale it from the first good run of the same case */
+    Metric metric;
     guint32 seed;
     Progress progress;
 } LocalSettings;

@@ -17,6 +17,7 @@ typedef struct {
     Repo *repo;       /* NULL outside a repository */
     double threshold; /* the least change that counts: 0.02 */
     double budget_s;  /* of one comparison; 0 for the default, which also allows 20 rounds however long they take */
+    Metric metric;
     Progress progress;
     GHashTable *timed; /* receives the identities that have been timed, if not NULL; a text_set_new() */
 } Bench;

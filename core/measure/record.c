@@ -54,6 +54,7 @@ static StoreTiming timing_of(const Contest *contest, const Seat *seat, GPtrArray
         .dirty = entry->is_dirty,
         .suite = point->suite,
         .kernel = point->kernel,
+        .metric = metric_name(contest->bench->metric),
         .cc = point->cc,
         .cc_version = entry->cc_version,
         .flags = owned(owner, flags_of(point)),
@@ -68,6 +69,11 @@ static StoreTiming timing_of(const Contest *contest, const Seat *seat, GPtrArray
         .high_ns = seat->high_ns,
         .work = entry->work_unit ? entry->work : NAN,
         .work_unit = entry->work_unit,
+        .ratio_to_anchor = NAN,
+        .cpu_ns = entry->figures.cpu_ns,
+        .peak_bytes = entry->figures.peak_bytes,
+        .allocations = entry->figures.allocations,
+        .allocated_bytes = entry->figures.allocated_bytes,
     };
     timing.samples = owned(owner, samples_of(seat, &timing.sample_count));
     return timing;

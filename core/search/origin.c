@@ -54,8 +54,8 @@ static bool consult_store(const Inquiry *inquiry, const GPtrArray *line, const c
     for (guint i = 0; i < line->len; i++)
         g_hash_table_insert(depths, line->pdata[i], GUINT_TO_POINTER(i + 1));
     Stored stored = {depths, inquiry->sought == VERDICT_SLOWER ? 1 : -1, -1, times, G_MAXUINT, G_MAXUINT};
-    if (inquiry->bench->store &&
-        !store_times_visit(inquiry->bench->store, host, inquiry->bench->lab->cpu, visit_time, &stored, error))
+    if (inquiry->bench->store && !store_times_visit(inquiry->bench->store, host, inquiry->bench->lab->cpu,
+                                                    metric_name(inquiry->bench->metric), visit_time, &stored, error))
         return false;
     end_series(&stored);
     *depth = stored.nearest_better < G_MAXUINT ? stored.nearest_better

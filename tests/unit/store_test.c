@@ -110,6 +110,7 @@ static StoreTiming timing_of(const char *commit_id, double median_ns)
         .median_ns = median_ns,
         .low_ns = median_ns - 1,
         .high_ns = median_ns + 1,
+        .ratio_to_anchor = 1.25,
         .work = 64,
         .work_unit = "bytes",
     };
@@ -164,7 +165,7 @@ static void a_timing_reads_back_with_its_samples(void **state)
     assert_rows(*state,
                 "SELECT status, median_ns, low_ns, high_ns, ratio_to_anchor, work, work_unit, run_id, "
                 "measured_at LIKE '2___-__-__T__:__:__Z' FROM timings",
-                "ok|10.5|9.5|11.5|NULL|64.0|bytes|1|1\n");
+                "ok|10.5|9.5|11.5|1.25|64.0|bytes|1|1\n");
     assert_rows(*state, "SELECT kernel, round, layout, calls, ns FROM samples ORDER BY round",
                 "argmin/n=8|0|NULL|5000000000|10.25\nargmin/n=8|1|0|7|10.75\n");
 }
@@ -266,7 +267,7 @@ static void times_are_the_least_clean_medians_of_this_host(void **state)
     add_timings(store, timings, G_N_ELEMENTS(timings));
 
     g_autoptr(GString) seen = g_string_new(NULL);
-    assert_true(store_times_visit(store, "box", "Zen", append_time, seen, NULL));
+    assert_true(store_times_visit(store, "box", "Zen", "time", append_time, seen, NULL));
     assert_string_equal(seen->str, "1 aa 10; 1 bb 20; 2 aa 30; ");
 }
 

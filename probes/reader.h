@@ -1,0 +1,44 @@
+/* Reading the results out of a benchmark harness's output, as it arrives and in bounded memory.
+ *
+ * Make a Format once. For each run, make a Reader, feed it the output in pieces of any size, and finish it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Format Format;
+
+/* `name` is a harness, such as "google-benchmark". If it is NULL, `pattern` is the user's own. */
+Format *format_new(const char *name, const char *pattern, GError **error);
+void format_free(Format *format);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Format, format_free)
+
+/* The harnesses that have a reader; NULL-terminated. The caller frees the array alone. */
+const char **format_names(void);
+
+/* Whether the harness can be told to run one kernel alone. */
+bool format_can_select(const Format *format);
+
+/* NAME=VALUE settings that make the harness print what a Reader reads best, and run for about `run_s` a kernel: only
+ * `kernel`, if that is not NULL. Empty for a harness that cannot be steered. The caller frees them. */
+char **format_environment(const Format *format, const char *kernel, double run_s);
+
+typedef struct {
+    char *name;
+    double ns;                 /* a call, or a unit of work where the harness gives a rate; NAN if it failed */
+    char *failure;             /* or NULL */
+    double allocations, bytes; /* a call; NAN where the harness does not say */
+} Result;
+
+typedef struct Reader Reader;
+
+/* Results without a name take the next of `names`, and then their numbers. Both must outlive the reader. */
+Reader *reader_new(const Format *format, char *const *names);
+void reader_free(Reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
+
+void reader_feed(Reader *reader, const char *bytes, size_t size);
+
+/* An array of Result, one for each name, in the order of the output. With none, the error shows how the output
+ * starts. */
+GArray *reader_finish(Reader *reader, GError **error);
