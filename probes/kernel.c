@@ -47,6 +47,10 @@ static void take_message(Kernel *kernel, const Message *message)
         kernel->has_own_clock = true;
         kernel->own_ns = message->numbers[0].real;
         break;
+    case MESSAGE_METERED:
+        kernel->metered = message->numbers[0].integer;
+        kernel->metered_bytes = message->numbers[1].integer;
+        break;
     case MESSAGE_BATCH:
         g_array_append_vals(kernel->batches, (Batch[]){batch_of(kernel, message)}, 1);
         break;

@@ -44,12 +44,14 @@ typedef struct {
     enum { KERNEL_RUNNING, KERNEL_CRASHED, KERNEL_TIMED_OUT, KERNEL_FOREIGN } state;
     char *failure;
     bool is_threaded, has_own_clock;
-    double waited_s, resident_bytes;
-    GArray *sweeps;  /* of SweepValue */
-    GArray *results; /* of KernelResult */
-    GArray *batches; /* of Batch: those of the last call to kernel_run() */
-    double work;     /* a call */
-    char *work_unit; /* or NULL */
+    double waited_s;
+    double resident_bytes;         /* at their peak so far; in a trial only */
+    double metered, metered_bytes; /* in the last batch, if PERFHUNT_METER named a descriptor */
+    GArray *sweeps;                /* of SweepValue */
+    GArray *results;               /* of KernelResult */
+    GArray *batches;               /* of Batch: those of the last call to kernel_run() */
+    double work;                   /* a call */
+    char *work_unit;               /* or NULL */
     double empty_loop_ns;
 
     /* Private. */

@@ -7,9 +7,11 @@ static const struct {
     int numbers;
     bool has_text;
 } FORMS[] = {
-    [MESSAGE_SWEEP] = {"sweep", 1, true},  [MESSAGE_READY] = {"ready", 2, false}, [MESSAGE_OWN] = {"own", 1, false},
-    [MESSAGE_BATCH] = {"batch", 5, false}, [MESSAGE_WORK] = {"work", 1, true},    [MESSAGE_EXACT] = {"exact", 0, true},
-    [MESSAGE_NEAR] = {"near", 2, false},   [MESSAGE_EMPTY] = {"empty", 1, false}, [MESSAGE_ERROR] = {"error", 0, true},
+    [MESSAGE_SWEEP] = {"sweep", 1, true}, [MESSAGE_READY] = {"ready", 2, false},
+    [MESSAGE_OWN] = {"own", 1, false},    [MESSAGE_BATCH] = {"batch", 5, false},
+    [MESSAGE_WORK] = {"work", 1, true},   [MESSAGE_EXACT] = {"exact", 0, true},
+    [MESSAGE_NEAR] = {"near", 2, false},  [MESSAGE_EMPTY] = {"empty", 1, false},
+    [MESSAGE_ERROR] = {"error", 0, true}, [MESSAGE_METERED] = {"metered", 2, false},
     [MESSAGE_DONE] = {"done", 0, false},
 };
 

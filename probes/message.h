@@ -1,8 +1,9 @@
 /* The lines that the kernel runtime writes. Numbers are decimal; a double goes as the integer of its bits.
  *
  *     sweep VALUE NAME                                   a value of a sweep, when listing
- *     ready THREADED RESIDENT_KIB                        waiting for an order
+ *     ready THREADED PEAK_KIB                        waiting for an order
  *     own NS                                             the next batch's time by the kernel's own clock
+ *     metered COUNT BYTES                                what the next batch added to the meter
  *     batch WALL_NS PAUSED_NS CPU_NS WAITS PREEMPTIONS
  *     work AMOUNT UNIT
  *     exact TEXT                                         a result
@@ -20,6 +21,7 @@ typedef enum {
     MESSAGE_SWEEP,
     MESSAGE_READY,
     MESSAGE_OWN,
+    MESSAGE_METERED,
     MESSAGE_BATCH,
     MESSAGE_WORK,
     MESSAGE_EXACT,

@@ -201,6 +201,7 @@ static void read_sections(const File *file, Object *object)
         if (raw.header.sh_flags & SHF_EXECINSTR) {
             uint64_t alignment = MAX(raw.header.sh_addralign, 1);
             section->offset = (code_size + alignment - 1) / alignment * alignment;
+            section->code_bytes = raw.header.sh_size;
             code_size = section->offset + raw.header.sh_size;
         }
     }
@@ -249,6 +250,17 @@ bool object_digest_loaded(const char *path, Digest *digest)
     }
     *digest = digest_end(sum);
     return true;
+}
+
+uint64_t object_code_bytes(const char *path)
+{
+    g_auto(File) file = {0};
+    uint64_t bytes = 0;
+    for (size_t i = 1, count = file_open(&file, path) ? file.count : 0; i < count; i++) {
+        GElf_Shdr header = file_section(&file, i).header;
+        bytes += header.sh_flags & SHF_EXECINSTR ? header.sh_size : 0;
+    }
+    return bytes;
 }
 
 bool object_is_whole(const char *path)

@@ -14,6 +14,7 @@ typedef struct {
     Digest digest;        /* of its bytes, alignment and constants, and how it refers to others but not to which */
     GArray *references;   /* of Reference; NULL if there are none */
     bool is_root;         /* it takes effect with no reference to it, as a list of constructors does */
+    uint64_t code_bytes;  /* 0 for data */
     uint64_t offset;      /* for code: where it starts if the linker drops nothing of this object */
 } Section;
 
@@ -36,6 +37,9 @@ void object_free(Object *object);
 
 /* The digest of all that an executable loads, less its build id. False if it is no ELF file. */
 bool object_digest_loaded(const char *path, Digest *digest);
+
+/* The size of the machine code in an executable or library; 0 if it is no ELF file. */
+uint64_t object_code_bytes(const char *path);
 
 /* False if the file is missing, or is an ELF file or the start of one that has been cut short. */
 bool object_is_whole(const char *path);

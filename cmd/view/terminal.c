@@ -69,6 +69,16 @@ char *format_time(double ns)
     return format_scaled(ns, (const char *[]){"n", "µ", "m", "", NULL}, "s");
 }
 
+char *format_value(Metric metric, double value)
+{
+    if (metric_unit(metric) == UNIT_NS)
+        return format_time(value);
+    if (value < 100000)
+        return g_strdup_printf("%.*g%s", value < 100 ? 3 : 5, value, metric_unit(metric) == UNIT_BYTES ? " B" : "");
+    return format_scaled(value, (const char *[]){"", "k", "M", "G", "T", NULL},
+                         metric_unit(metric) == UNIT_BYTES ? "B" : "");
+}
+
 char *format_throughput(double work, const char *unit, double ns)
 {
     const char *suffix = g_str_equal(unit, "bytes") ? "B/s" : g_str_equal(unit, "flops") ? "FLOP/s" : "items/s";

@@ -1,6 +1,7 @@
 /* Colour, units, sentences and the progress line. Strings that are returned are the caller's to free. */
 #pragma once
 
+#include "core/config/metric.h"
 #include "core/config/progress.h"
 
 #include <stdbool.h>
@@ -19,6 +20,9 @@ void terminal_clear_progress(void);
 
 /* "252 µs" */
 char *format_time(double ns);
+
+/* A time, "1.20 MB" or "3". */
+char *format_value(Metric metric, double value);
 
 /* "16.3 GB/s" */
 char *format_throughput(double work, const char *unit, double ns);

@@ -90,6 +90,7 @@ static void visit(Walk *walk, Place place, GChecksum *placement)
     const Section *section = place.section;
     digest_add(walk->identity, section->digest.hex);
     digest_add_number(placement, section->offset % 64);
+    walk->reach->code_bytes += section->code_bytes;
     if (section->function)
         g_hash_table_insert(walk->reach->functions, (gpointer)section->function, (gpointer)section->digest.hex);
     for (guint i = 0; section->references && i < section->references->len; i++) {
@@ -104,8 +105,12 @@ static void visit(Walk *walk, Place place, GChecksum *placement)
 Reach *reach_unknown(const Digest *identity)
 {
     Reach *reach = g_new(Reach, 1);
-    *reach = (Reach){*identity, *identity, g_hash_table_new(g_str_hash, g_str_equal),
-                     g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL)};
+    *reach = (Reach){*identity,
+                     *identity,
+                     g_hash_table_new(g_str_hash, g_str_equal),
+                     g_hash_table_new(g_str_hash, g_str_equal),
+                     g_hash_table_new(NULL, NULL),
+                     0};
     return reach;
 }
 

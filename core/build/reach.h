@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *functions; /* name to digest */
     GHashTable *open;      /* the names that another object might define: to 1 if none does yet, to 0 if weakly */
     GHashTable *objects;   /* the objects that the link needs */
+    uint64_t code_bytes;   /* 0 if unknown */
 } Reach;
 
 Reach *reach_walk(const Symbols *symbols, const char *kernel);

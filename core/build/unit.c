@@ -151,6 +151,16 @@ static char *take_folder(Unit *unit, GError **error)
     return unit->top ? tree_folder(unit->workshop, unit->tree, false, error) : NULL;
 }
 
+char **unit_command(Unit *unit, const char *output, char **folder, GError **error)
+{
+    *folder = take_folder(unit, error);
+    if (!*folder)
+        return NULL;
+    g_autoptr(GStrvBuilder) command = command_for(unit, "-c");
+    g_strv_builder_add_many(command, "-o", output, NULL);
+    return g_strv_builder_end(command);
+}
+
 static bool preprocess(Unit *unit, GError **error)
 {
     g_autofree char *folder = take_folder(unit, error);

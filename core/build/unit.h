@@ -11,6 +11,7 @@ typedef struct {
 
     char *path;
     Language language;
+    Digest key;         /* of the preprocessed text and the toolchain */
     char **inputs;      /* as in inputs.h */
     char **kernels;     /* this and the next two are guessed from the plain text after a failure */
     char **definitions; /* as outline_definitions() gives them */
@@ -22,7 +23,7 @@ typedef struct {
     Workshop *workshop;
     Tree *tree;
     const Toolchain *toolchain;
-    Digest key;
+
     char **argv;
     const char *top;
 } Unit;
@@ -32,6 +33,10 @@ Unit *unit_get(Workshop *workshop, Tree *tree, const Toolchain *toolchain, const
 
 /* Asks for the object of a unit that is ready and has not failed. */
 bool unit_compile(Unit *unit, GError **error);
+
+/* The command that compiles it to `output`, past the cache, and the folder that it runs in until checkouts_release().
+ * The caller frees both. */
+char **unit_command(Unit *unit, const char *output, char **folder, GError **error);
 
 /* The names of the kernels in a source that has not been preprocessed. The caller frees them. */
 char **unit_guess_kernels(const Snapshot *snapshot, const char *path);

@@ -15,6 +15,9 @@ typedef enum {
     METRIC_COUNT
 } Metric;
 
+/* What a count of 0 stands for in a ratio. */
+#define METRIC_NONE_AS 1e-4
+
 /* "compile-time" */
 const char *metric_name(Metric metric);
 bool metric_parse(const char *name, Metric *metric, GError **error);

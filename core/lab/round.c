@@ -1,7 +1,7 @@
 #include "core/lab/round.h"
 
 #include "core/config/error.h"
-#include "core/lab/runner.h"
+#include "core/lab/gauge.h"
 #include "probes/host.h"
 
 #include <math.h>
@@ -242,6 +242,8 @@ bool round_play(Lab *lab, Entry *const *entries, size_t count, const int *layout
                 GError **error)
 {
     LocalLab *local = (LocalLab *)lab;
+    if (local->settings.metric != METRIC_TIME)
+        return gauge_play(local, entries, count, rounds, readings, error);
     g_autofree Player *players = g_new(Player, rounds * count);
     for (size_t i = 0; i < rounds * count; i++) {
         players[i] = (Player){.entry = entries[i % count], .runner = runner_of(entries[i % count])};

@@ -43,6 +43,7 @@ Runner *runner_new(const Program *program, guint kernel, const Point *point, con
     Runner *runner = g_new(Runner, 1);
     *runner = (Runner){
         .program = program,
+        .kernel = kernel,
         .name = g_strdup(name),
         .env = with_assignments(with_assignments(g_get_environ(), program->link.tree->suite->env), point->env),
         .reads_files = may_use_files(program, program->reaches->pdata[kernel]),

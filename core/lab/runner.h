@@ -23,7 +23,8 @@ HostLock *local_lock(LocalLab *local, HostUse use, GError **error);
 
 typedef struct {
     const Program *program;
-    char *name; /* of the case */
+    guint kernel; /* among the program's */
+    char *name;   /* of the case */
     char **env;
     bool reads_files;
     Kernel *trial;

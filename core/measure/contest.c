@@ -7,6 +7,12 @@
 
 enum { LEAST_DEFAULT_ROUNDS = 20, SHARED_CYCLES = 3, LONE_CYCLES = 4 };
 
+/* The second shows that the first was no chance. */
+static size_t exact_rounds(Metric metric)
+{
+    return metric == METRIC_CODE_SIZE ? 1 : 2;
+}
+
 const char *verdict_name(Verdict verdict)
 {
     static const char *const NAMES[] = {"inconclusive", "same", "slower", "faster"};
@@ -71,9 +77,23 @@ Pair *contest_pair(Contest *contest, Entry *baseline, Entry *candidate, Aim aim)
     return pair;
 }
 
+static double reading_of(const Seat *seat, size_t round)
+{
+    return g_array_index(seat->twin->readings, Reading, round).ns;
+}
+
 static double log_ns(const Seat *seat, size_t round)
 {
-    return seat ? log(g_array_index(seat->twin->readings, Reading, round).ns) : 0;
+    return !seat ? 0 : log(reading_of(seat, round) == 0 ? METRIC_NONE_AS : reading_of(seat, round));
+}
+
+/* A count that can vary, as it does with threads, is treated as a time is. */
+static bool is_exact(const Contest *contest, const Seat *seat)
+{
+    Metric metric = contest->bench->metric;
+    if (!metric_is_exact(metric) || contest->rounds != exact_rounds(metric))
+        return false;
+    return !seat || reading_of(seat, 0) == reading_of(seat, contest->rounds - 1);
 }
 
 /* Of a ratio or, with no baseline, of a time. */
@@ -84,8 +104,10 @@ static Estimate estimate_seats(const Contest *contest, const Seat *baseline, con
     g_autofree double *values = g_new(double, rounds);
     for (size_t i = 0; i < rounds; i++)
         values[i] = log_ns(candidate, i) - log_ns(baseline, i);
+    if (is_exact(contest, baseline) && is_exact(contest, candidate))
+        return (Estimate){values[0], 0, 100, 0};
     if (rounds < LAB_CYCLE)
-        return (Estimate){median_of(values, rounds), known, 100, known};
+        return (Estimate){median_of(values, rounds), known ? known : INFINITY, 100, known};
     Estimate estimate = estimate_of(values, rounds, LAB_CYCLE);
     /* A few rounds can agree by luck. */
     if (rounds < (size_t)SHARED_CYCLES * LAB_CYCLE)
@@ -146,6 +168,11 @@ static void judge(const Contest *contest, Pair *pair)
     pair->ratio = exp(estimate.mean);
     pair->low = exp(estimate.mean - margin);
     pair->high = exp(estimate.mean + margin);
+    if (is_exact(contest, a) && is_exact(contest, b)) {
+        pair->verdict = size <= least ? VERDICT_SAME : estimate.mean > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        pair->is_settled = true;
+        return;
+    }
     if (cycles >= cycles_needed(contest, size) && size > margin && size > least)
         pair->verdict = estimate.mean > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     else if (cycles >= cycles_needed(contest, size) && size + margin <= least)
@@ -198,6 +225,8 @@ static size_t choose_layouts(const Contest *contest, int *layouts)
         family %= 4;
     for (int i = 0; i < LAB_CYCLE; i++)
         layouts[i] = contest->rules.is_as_linked ? LAB_AS_LINKED : is_quick ? 0 : family * LAB_CYCLE + i;
+    if (!contest->rounds && metric_is_exact(contest->bench->metric))
+        return exact_rounds(contest->bench->metric);
     return !is_quick ? LAB_CYCLE : round_s > 0.1 ? 1 : 3;
 }
 
@@ -233,7 +262,7 @@ static bool is_settled(Contest *contest)
 {
     bool is_anyone_playing = false;
     for (guint i = 0; i < contest->seats->len; i++)
-        is_anyone_playing |= is_playing(contest->seats->pdata[i]);
+        is_anyone_playing |= is_playing(contest->seats->pdata[i]) && !is_exact(contest, contest->seats->pdata[i]);
 
     return judge_all(contest) &&
            (!contest->rules.wants_times || !is_anyone_playing || contest->rounds >= (size_t)LONE_CYCLES * LAB_CYCLE);
@@ -250,6 +279,8 @@ static void time_seats(Contest *contest)
         seat->ns = exp(estimate.mean);
         seat->low_ns = exp(estimate.mean - margin);
         seat->high_ns = exp(estimate.mean + margin);
+        if (is_exact(contest, seat))
+            seat->ns = seat->low_ns = seat->high_ns = reading_of(seat, 0);
         if (contest->bench->timed)
             g_hash_table_add(contest->bench->timed, g_strdup(seat->entry->identity.hex));
     }

@@ -2,7 +2,9 @@
  *
  * Started as `PROGRAM MODE HEAP_PADDING KERNEL [NAME=VALUE...]`, it talks to perfhunt on one descriptor. It reads
  * pairs of 64-bit words (calls a batch, batches; no calls ends the loop) and writes the lines that probes/message.h
- * lists. Doubles go as their bits, because a kernel may set the locale. */
+ * lists. Doubles go as their bits, because a kernel may set the locale.
+ *
+ * PERFHUNT_METER may name a descriptor that reads as a count and perhaps bytes; each batch then reports their rise. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -39,6 +41,8 @@ static struct {
     struct rusage usage;
     bool has_own_clock;
     double own_ns;
+    int meter_fd;        /* or 0 */
+    uint64_t metered[2]; /* in this batch, pauses left out */
     uint64_t random;
     void *volatile heap_padding;
     size_t unsent;
@@ -85,6 +89,23 @@ static int64_t now_ns(clockid_t clock)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+/* With -1 where counting starts, and 1 where it stops. */
+static void read_meter(int sign)
+{
+    uint64_t words[2] = {0};
+    lseek(state.meter_fd, 0, SEEK_SET);
+    if (read(state.meter_fd, words, sizeof words) < (ssize_t)sizeof *words)
+        fail("the counter could not be read; another program may be using it");
+    for (int i = 0; i < 2; i++)
+        state.metered[i] += (uint64_t)sign * words[i];
+}
+
+static void meter(int sign)
+{
+    if (state.meter_fd)
+        read_meter(sign);
+}
+
 static bool has_run_threads_or_children(void)
 {
     /* Read in this order, the process's clock can only be ahead by what other threads have used. */
@@ -107,23 +128,25 @@ static void batch_report(int64_t ended_ns)
             fail("PH_ELAPSED_NS must be given a positive time in each repeat");
         say("own %" PRIu64 "\n", bits(state.own_ns));
     }
+    if (state.meter_fd)
+        say("metered %" PRIu64 " %" PRIu64 "\n", state.metered[0], state.metered[1]);
     say("batch %" PRId64 " %" PRId64 " %" PRId64 " %ld %ld\n", ended_ns - state.started_ns, state.paused_ns, cpu_ns,
         usage.ru_nvcsw - state.usage.ru_nvcsw, usage.ru_nivcsw - state.usage.ru_nivcsw);
 }
 
 /* ru_maxrss would include the size of the parent. */
-static long resident_kib(void)
+static long peak_kib(void)
 {
-    char text[64] = "";
-    int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    const char *second = read(fd, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
+    char text[4096] = "";
+    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    const char *line = read(fd, text, sizeof text - 1) > 0 ? strstr(text, "VmHWM:") : NULL;
     close(fd);
-    return second ? strtol(second, NULL, 10) * (sysconf(_SC_PAGESIZE) / 1024) : 0;
+    return line ? strtol(line + strlen("VmHWM:"), NULL, 10) : 0;
 }
 
 static void await_order(void)
 {
-    say("ready %d %ld\n", has_run_threads_or_children(), state.is_trial ? resident_kib() : 0);
+    say("ready %d %ld\n", has_run_threads_or_children(), state.is_trial ? peak_kib() : 0);
     flush();
     uint64_t order[2];
     if (state.is_listing || TEMP_FAILURE_RETRY(read(CHANNEL, order, sizeof order)) != sizeof order)
@@ -135,6 +158,7 @@ static void await_order(void)
 uint64_t ph_batch(uint64_t left)
 {
     int64_t ended_ns = now_ns(CLOCK_MONOTONIC);
+    meter(1);
     if (left)
         fail("the kernel left PH_LOOP with `break`");
     if (state.stage == AFTER_LOOP)
@@ -149,6 +173,8 @@ uint64_t ph_batch(uint64_t left)
     state.own_ns = 0;
     getrusage(RUSAGE_THREAD, &state.usage);
     state.started_cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
+    state.metered[0] = state.metered[1] = 0;
+    meter(-1);
     state.started_ns = now_ns(CLOCK_MONOTONIC);
     return state.calls;
 }
@@ -156,10 +182,12 @@ uint64_t ph_batch(uint64_t left)
 void ph_pause(void)
 {
     state.paused_ns -= now_ns(CLOCK_MONOTONIC);
+    meter(1);
 }
 
 void ph_resume(void)
 {
+    meter(-1);
     state.paused_ns += now_ns(CLOCK_MONOTONIC);
 }
 
@@ -268,7 +296,13 @@ int __wrap_main(int argc, char **argv)
     }
     state.is_listing = !strcmp(argv[1], "list");
     state.is_trial = !strcmp(argv[1], "trial");
+    const char *meter_fd = getenv("PERFHUNT_METER");
+    state.meter_fd = meter_fd ? (int)strtol(meter_fd, NULL, 10) : 0;
+    meter(-1);
     state.heap_padding = malloc(strtoul(argv[2], NULL, 10));
+    meter(1);
+    if (meter_fd && !state.metered[0])
+        fail("its allocations cannot be counted, since it is linked statically or has a malloc() of its own");
     state.parameters = argv + 4;
 
     for (size_t i = 0; ph_table[i].name; i++)
