@@ -81,7 +81,7 @@ static char **describe_row(const Row *row, bool with_failures)
 static void add_times(Table *table, const Row *row, const Seat *seat, bool has_throughput)
 {
     const Entry *entry = seat->entry;
-    g_autofree char *time = format_time(seat->ns),
+    g_autofree char *time = format_value(seat->metric, seat->ns),
                     *ratio = format_ratio(contest_compare(row->contest, row->best, seat).ratio);
     g_autofree char *throughput =
         entry->work_unit ? format_throughput(entry->work, entry->work_unit, seat->ns) : g_strdup("");
@@ -111,7 +111,7 @@ static void print_table(const Row *row)
                                     "flags",
                                     "target",
                                     has_env ? "environment" : NULL,
-                                    "time",
+                                    metric_name(row->contest->bench->metric),
                                     "99% interval",
                                     has_throughput ? "throughput" : NULL,
                                     "vs best"};

@@ -136,7 +136,8 @@ static bool exceeds_ends(const FindingView *view, const Effect *effect)
 static void print_harm(const FindingView *view, const Harm *harm, bool names_subject)
 {
     const Effect *effect = &harm->effect;
-    g_autofree char *before = format_time(effect->before_ns), *after = format_time(effect->after_ns),
+    Metric metric = view->inquiry->bench->metric;
+    g_autofree char *before = format_value(metric, effect->before_ns), *after = format_value(metric, effect->after_ns),
                     *subject = subject_of(effect->candidate);
     g_autofree char *change = ratio_words(effect->ratio), *interval = format_interval(effect->low, effect->high);
     bool is_more = exceeds_ends(view, effect), is_whole = !is_more && harm->share > 0.995;
@@ -167,7 +168,9 @@ static void print_culprit(const FindingView *view, const Culprit *culprit)
     if (culprit->harms->len > MOST_LISTED)
         terminal_line(COLOUR_NONE, "  and %u more; --json has them all", culprit->harms->len - MOST_LISTED);
     if (culprit->cure) {
-        g_autofree char *before = format_time(culprit->cured.before_ns), *after = format_time(culprit->cured.after_ns),
+        Metric metric = view->inquiry->bench->metric;
+        g_autofree char *before = format_value(metric, culprit->cured.before_ns),
+                        *after = format_value(metric, culprit->cured.after_ns),
                         *change = ratio_words(culprit->cured.ratio);
         terminal_line(COLOUR_GOOD, "  Cure: %s (%s → %s, %s)", culprit->cure, before, after, change);
     }

@@ -38,6 +38,15 @@ json_t *json_of_point(const Point *point)
     return object;
 }
 
+static void add_figures(json_t *object, const Figures *figures)
+{
+    static const char *const KEYS[] = {"cpu_ns", "peak_bytes", "allocations", "allocated_bytes"};
+    const double values[] = {figures->cpu_ns, figures->peak_bytes, figures->allocations, figures->allocated_bytes};
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++)
+        if (isfinite(values[i]))
+            json_object_set_new(object, KEYS[i], json_real(values[i]));
+}
+
 json_t *json_of_seat(const Seat *seat, bool with_spread)
 {
     const Entry *entry = seat->entry;
@@ -49,6 +58,11 @@ json_t *json_of_seat(const Seat *seat, bool with_spread)
                                              json_of_text(entry->target_meaning), "identity",
                                              json_of_text(*entry->identity.hex ? entry->identity.hex : NULL), "rounds",
                                              (int)seat->twin->readings->len, "optimised_away", seat_is_empty(seat)));
+    json_object_update_new(
+        object, json_pack("{ss so}", "metric", metric_name(seat->metric), "value", json_of_number(seat->ns)));
+    if (metric_unit(seat->metric) != UNIT_NS)
+        json_object_set_new(object, "ns", json_null());
+    add_figures(object, &entry->figures);
     if (entry->work_unit)
         json_object_set_new(object, "throughput",
                             json_pack("{so so}", "per_second", json_of_number(entry->work / seat->ns * 1e9), "unit",

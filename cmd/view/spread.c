@@ -44,7 +44,7 @@ static void add_row(Table *table, const Seat *seat)
     table_add(table, ALIGN_RIGHT, "", "%u", seat->twin->readings->len);
     const double times[] = {spread.min_ns, spread.median_ns, spread.mean_ns, spread.max_ns};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
-        g_autofree char *time = format_time(times[i]);
+        g_autofree char *time = format_value(seat->metric, times[i]);
         table_add(table, ALIGN_RIGHT, "", "%s", time);
     }
     table_add(table, ALIGN_LEFT, "", "%s", bars);

@@ -56,6 +56,7 @@ Seat *contest_seat(Contest *contest, Entry *entry)
     }
     Seat *seat = g_new(Seat, 1);
     *seat = (Seat){entry,
+                   contest->bench->metric,
                    entry->status,
                    g_strdup(entry->detail),
                    twin ? twin : seat,

@@ -13,6 +13,7 @@ const char *verdict_name(Verdict verdict);
 typedef struct Seat Seat;
 struct Seat {
     Entry *entry;
+    Metric metric;
     Status status;
     char *detail;
     const Seat *twin;           /* an earlier seat with the same identity, which plays for both; or itself */
