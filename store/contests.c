@@ -122,5 +122,9 @@ bool store_contest_add(Store *store, const StoreContest *contest, GError **error
     for (size_t i = 0; i < contest->timing_count; i++)
         if (!add_timing(database, id, &contest->timings[i], &timing_ids[i], error))
             return false;
-    return add_comparisons(database, contest, timing_ids, error) && transaction_commit(transaction, error);
+    return add_comparisons(database, contest, timing_ids, error) &&
+           database_run(database,
+                        "UPDATE contest SET anchor = (SELECT id FROM revision WHERE commit_id = ?) WHERE id = ?",
+                        PARAMETERS(value_text(contest->anchor_id), value_integer(id)), error) &&
+           transaction_commit(transaction, error);
 }

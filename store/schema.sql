@@ -61,7 +61,8 @@ CREATE TABLE contest ( -- Points timed in the same interleaved rounds. Only time
     id          INTEGER PRIMARY KEY,             -- rises with time
     run         INTEGER NOT NULL REFERENCES run, -- that held it
     purpose     TEXT,                            -- 'matrix', 'compare', 'ends', 'probe', 'confirm', 'placement'
-    measured_at INTEGER NOT NULL                 -- when it ended, in seconds since 1970
+    measured_at INTEGER NOT NULL,                -- when it ended, in seconds since 1970
+    anchor      INTEGER REFERENCES revision      -- whose builds its ratio_to_anchor are over; NULL for none
 );
 CREATE INDEX contest_by_run ON contest (run);
 
@@ -79,7 +80,7 @@ CREATE TABLE timing ( -- The outcome of one point in one contest. The times summ
     median_ns       REAL,             -- nanoseconds a call: the mean of the middle 60% of each layout's logarithms; NULL if not timed
     low_ns          REAL,             -- the lower end of its interval, in nanoseconds a call
     high_ns         REAL,             -- the upper end, in nanoseconds a call
-    ratio_to_anchor REAL,             -- its time over that of the contest's anchor build; NULL without one
+    ratio_to_anchor REAL,             -- its time over that of the contest's anchor in the same series; NULL without one
     work            REAL,             -- done by a call, in work_unit; NULL if the kernel does not say
     work_unit       TEXT,             -- 'bytes', 'items' or 'flops'
     cpu_ns          REAL,             -- a process's user and system time, in nanoseconds; NULL unless it was timed whole
@@ -189,6 +190,7 @@ CREATE VIEW timings AS SELECT -- A row for each point of each contest. Dates are
     timing.allocations,
     timing.allocated_bytes,
     revision.subject,
+    (SELECT commit_id FROM revision AS anchor WHERE anchor.id = contest.anchor) AS anchor_commit_id,
     variant.target_meaning,
     timing.identity,
     contest.purpose,

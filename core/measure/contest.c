@@ -63,7 +63,8 @@ Seat *contest_seat(Contest *contest, Entry *entry)
                    g_array_new(FALSE, FALSE, sizeof(Reading)),
                    NAN,
                    NAN,
-                   NAN};
+                   NAN,
+                   NULL};
     g_ptr_array_add(contest->seats, seat);
     return seat;
 }
@@ -192,6 +193,12 @@ Pair contest_compare(const Contest *contest, const Seat *baseline, const Seat *c
     Pair pair = {.baseline = baseline, .candidate = candidate};
     judge(contest, &pair);
     return pair;
+}
+
+double contest_ratio_to_anchor(const Contest *contest, const Seat *seat)
+{
+    bool is_timed = seat->anchor && seat->status == STATUS_OK && seat->anchor->status == STATUS_OK;
+    return is_timed ? contest_compare(contest, seat->anchor, seat).ratio : NAN;
 }
 
 /* Whether every pair is settled. */

@@ -19,6 +19,7 @@ struct Seat {
     const Seat *twin;           /* an earlier seat with the same identity, which plays for both; or itself */
     GArray *readings;           /* of Reading, a round each; empty for a twin */
     double ns, low_ns, high_ns; /* NAN if it was not timed */
+    const Seat *anchor;         /* the same variant at the contest's anchor commit, which may be itself; or NULL */
 };
 
 /* When a pair needs no more rounds. Sizes are logarithms of ratios. */
@@ -74,6 +75,9 @@ bool contest_run(Contest *contest, GError **error);
 
 /* What the rounds so far say of any two seats. */
 Pair contest_compare(const Contest *contest, const Seat *baseline, const Seat *candidate);
+
+/* NAN unless the seat has an anchor, and both were timed. */
+double contest_ratio_to_anchor(const Contest *contest, const Seat *seat);
 
 /* Whether it has no verdict although this host could have given one. */
 bool pair_is_undecided(const Pair *pair);
