@@ -4,10 +4,15 @@
 # make lint    formatters and linters
 # make bench   tests/bench, which takes over an hour; RACE, ALARMS and SCALE hold the options of its parts
 #
-# All but the first install the packages that they lack, on Debian and Ubuntu.
+# make install, make uninstall   under PREFIX (/usr/local), and DESTDIR
+# make dist, make deb            a source archive of HEAD, and a Debian package, in build/
+#
+# test, demo, lint, bench and deb install the packages that they lack, on Debian and Ubuntu.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/.*PERFHUNT_VERSION "\(.*\)"/\1/p' cmd/command.h)
 PACKAGES := glib-2.0 libgit2 sqlite3 libpcre2-8 yaml-0.1 jansson libelf libdw
 
 PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Wshadow $(WERROR) -I. \
@@ -20,7 +25,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/embedded/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
-.PHONY: all programs test demo bench lint clean
+.PHONY: all programs test demo bench lint install uninstall dist deb clean
 .SECONDARY:
 
 all: $(BUILD)/perfhunt
@@ -70,8 +75,44 @@ bench:
 	$(WITH_PERFHUNT) tests/bench/alarms.py $(ALARMS)
 	$(WITH_PERFHUNT) tests/bench/scale.py $(SCALE)
 
+ROOT = $(DESTDIR)$(PREFIX)
+ZSH_FOLDER ?= site-functions
+
+install: $(BUILD)/perfhunt
+	install -D $< '$(ROOT)/bin/perfhunt'
+	install -Dm644 probes/runtime/perfhunt.h '$(ROOT)/include/perfhunt.h'
+	install -Dm644 cmd/shell/perfhunt.bash '$(ROOT)/share/bash-completion/completions/perfhunt'
+	install -Dm644 cmd/shell/perfhunt.zsh '$(ROOT)/share/zsh/$(ZSH_FOLDER)/_perfhunt'
+	install -Dm644 -t '$(ROOT)/share/doc/perfhunt' README.md CHANGELOG.md
+	install -Dm644 -t '$(ROOT)/share/doc/perfhunt/docs' docs/*.md
+	umask 022 && cmd/shell/manuals $(abspath $<) '$(ROOT)/share/man/man1' '$(PREFIX)/share/doc/perfhunt'
+
+uninstall:
+	$(RM) -r '$(ROOT)/bin/perfhunt' '$(ROOT)/include/perfhunt.h' '$(ROOT)/share/bash-completion/completions/perfhunt' \
+		'$(ROOT)/share/zsh/$(ZSH_FOLDER)/_perfhunt' '$(ROOT)/share/doc/perfhunt' \
+		'$(ROOT)/share/man/man1/perfhunt.1' '$(ROOT)/share/man/man1'/perfhunt-*.1
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=perfhunt-$(VERSION)/ -o $(BUILD)/perfhunt-$(VERSION).tar.gz HEAD
+
+# dpkg-shlibdeps works only beside a debian/control.
+deb: STAGE = $(BUILD)/deb/debian/perfhunt
+deb:
+	@.ci/packages build deb
+	$(RM) -r $(BUILD)/deb
+	@$(MAKE) -s $(SUBMAKE_FLAGS) install DESTDIR=$(abspath $(STAGE)) PREFIX=/usr ZSH_FOLDER=vendor-completions
+	strip $(STAGE)/usr/bin/perfhunt
+	gzip -9n $(STAGE)/usr/share/man/man1/*
+	install -d $(STAGE)/DEBIAN
+	install -m644 .ci/control $(BUILD)/deb/debian/control
+	printf 'perfhunt (%s) unstable; urgency=low\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' $(VERSION) \
+		"$$(sed -n 's/^Maintainer: //p' .ci/control)" "$$(date -R)" >$(BUILD)/deb/debian/changelog
+	cd $(BUILD)/deb && dpkg-shlibdeps debian/perfhunt/usr/bin/perfhunt && dpkg-gencontrol -Pdebian/perfhunt
+	dpkg-deb --root-owner-group --build $(STAGE) $(BUILD)
+
 C_FILES = $(sort $(shell find cmd core probes store tests examples -name '*.[ch]'))
-SHELL_FILES = .ci/packages .ci/run examples/argmin/demo
+SHELL_FILES = .ci/packages .ci/run cmd/shell/manuals cmd/shell/perfhunt.bash examples/argmin/demo
 PYTHON_FOLDERS = examples/argmin tests/bench
 TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 LINT_CHECKS := lint-format lint-shell lint-python $(TIDY_CHECKS)
