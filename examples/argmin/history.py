@@ -5,54 +5,23 @@ Prints a line for each: the kernel, and the commit that slows it. Those commits 
 src/KERNEL.c; the others change no kernel's work.
 """
 
-import argparse
 import platform
 import random
-import subprocess
+import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent))
+
+from histories import History, new_folder  # noqa: E402
+
 COMMITS = 400
 PLANTED = {
     137: ("mean", "Keep the mean accurate on long input"),
     261: ("argmin", "Treat NaN as the smallest value"),
 }
-AUTHORS = ["Ada", "Brook", "Chen", "Dara"]
 TOPICS = ["empty input", "infinities", "negative zero", "subnormals", "ties", "long input", "unaligned input"]
 HELPERS = {"above": ">", "below": "<", "from": ">=", "up_to": "<="}
-
-
-class History:
-    def __init__(self) -> None:
-        self.files: dict[str, str] = {}
-        self.stream: list[str] = []
-
-    def commit(self, subject: str, files: dict[str, str]) -> None:
-        self.files |= files
-        mark = len(self.stream) + 1
-        author = AUTHORS[len(subject) % len(AUTHORS)]
-        lines = [
-            f"commit refs/heads/main\nmark :{mark}",
-            f"committer {author} <{author.lower()}@example.org> {1_700_000_000 + 50_000 * mark} +0000",
-            f"data {len(subject)}\n{subject}",
-            *(f"M 644 inline {path}\ndata {len(text.encode())}\n{text}" for path, text in files.items()),
-        ]
-        self.stream.append("\n".join(lines) + "\n")
-
-    def append(self, subject: str, additions: dict[str, str]) -> None:
-        self.commit(subject, {path: self.files.get(path, "") + text for path, text in additions.items()})
-
-    def save(self, folder: Path) -> list[str]:
-        """Returns the commits' ids, oldest first."""
-
-        def git(*arguments: str, stdin: str = "") -> str:
-            command = ["git", "-C", str(folder), *arguments]
-            return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
-
-        git("init", "-q", "-b", "main")
-        git("fast-import", "--quiet", stdin="".join(self.stream) + "reset refs/tags/v1.0\nfrom :1\n")
-        git("checkout", "-q", "-f", "main")
-        return git("rev-list", "--reverse", "main").split()
 
 
 def add_helper(history: History, rng: random.Random, limit: int) -> None:
@@ -79,7 +48,8 @@ def add_harmless(history: History, rng: random.Random, number: int) -> None:
 def make_history() -> History:
     history, rng = History(), random.Random(1)
     before = {kernel: (HERE / f"before/{kernel}.c").read_text() for kernel, _ in PLANTED.values()}
-    files = {path: (HERE / path).read_text() for path in ("src/stats.h", "bench/kernels.c", "perfhunt.yaml")}
+    unchanged = ("src/stats.h", "src/findmin.c", "bench/kernels.c", "perfhunt.yaml")
+    files = {path: (HERE / path).read_text() for path in unchanged}
     if platform.machine() != "x86_64":
         files["perfhunt.yaml"] = files["perfhunt.yaml"].replace("x86-64", "generic")
     files |= {f"src/{kernel}.c": text for kernel, text in before.items()}
@@ -95,13 +65,7 @@ def make_history() -> History:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="a new or empty folder")
-    folder = parser.parse_args().folder
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        parser.error(f"{folder} is in use; name a new or empty folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    ids = make_history().save(folder)
+    ids = make_history().save(new_folder(__doc__))
     for number, (kernel, _) in PLANTED.items():
         print(kernel, ids[number])
 

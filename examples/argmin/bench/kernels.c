@@ -22,6 +22,16 @@ PH_KERNEL(argmin)
     PH_RESULT(argmin(x, COUNT));
 }
 
+PH_KERNEL(findmin)
+{
+    const double *x = make_input();
+    PH_ITEMS(COUNT);
+    PH_LOOP {
+        PH_KEEP(findmin(x, COUNT).index);
+    }
+    PH_RESULT(findmin(x, COUNT).index);
+}
+
 PH_KERNEL(mean)
 {
     const double *x = make_input();

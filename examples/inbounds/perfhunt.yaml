@@ -1,0 +1,6 @@
+suites:
+  cpu:
+    kernels: kernels.c
+    sources: add.c
+matrix:
+  flags: -O3

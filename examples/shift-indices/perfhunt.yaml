@@ -1,0 +1,4 @@
+suites:
+  types:
+    kernels: bench/kernels.c
+    sources: src/*.c

@@ -1,0 +1,4 @@
+suites:
+  strides:
+    kernels: kernels.c
+    sources: [tensor.c, vector.c]
