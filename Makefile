@@ -113,7 +113,7 @@ deb:
 
 C_FILES = $(sort $(shell find cmd core probes store tests examples -name '*.[ch]'))
 SHELL_FILES = .ci/packages .ci/run cmd/shell/manuals cmd/shell/perfhunt.bash examples/argmin/demo
-PYTHON_FOLDERS = examples/argmin tests/bench
+PYTHON_FOLDERS = examples/argmin examples/shift-indices examples/histories.py tests/bench
 TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 LINT_CHECKS := lint-format lint-shell lint-python $(TIDY_CHECKS)
 .PHONY: $(LINT_CHECKS)
@@ -131,11 +131,11 @@ lint-shell:
 # One folder at a time, since modules in different folders share names.
 lint-python:
 	@flake8 --max-line-length=120 $(PYTHON_FOLDERS)
-	@for folder in $(PYTHON_FOLDERS); do mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy/$$folder $$folder || exit; done
+	@for folder in $(PYTHON_FOLDERS); do MYPYPATH=examples mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy/$$folder $$folder || exit; done
 
 # `make tidy/cmd/main.c` checks one file. Without carets, clang does not print its count of suppressed warnings.
 $(TIDY_CHECKS): tidy/%:
-	@clang-tidy --quiet $* -- $(PROJECT_CFLAGS) -Iprobes/runtime -Iexamples/argmin/src -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(PROJECT_CFLAGS) -Iprobes/runtime -Iexamples/argmin/src -Iexamples/shift-indices/src -fno-caret-diagnostics
 
 clean:
 	$(RM) -r $(BUILD)
