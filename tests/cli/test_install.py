@@ -50,7 +50,7 @@ class Installed(Case):
 
     @needs("zsh")
     def test_zsh_completes_commands_and_options(self):
-        script = '_describe() { print -l ${(P)2} }; words=("$@"); CURRENT=$#; PREFIX=$words[-1]; f() { . $file }; f'
+        script = '_describe() { print -l -- ${(P)2} }; words=("$@"); CURRENT=$#; PREFIX=$words[-1]; f() { . $file }; f'
         script = f"file='{self.prefix}/share/zsh/site-functions/_perfhunt'; {script}"
         offered = self.call("zsh", "-fc", script, "zsh", "perfhunt", "b")
         self.assertEqual(re.findall(r"(?m)^\w+", offered), self.commands)
