@@ -1,6 +1,7 @@
 /* Reading the results out of a benchmark harness's output, as it arrives and in bounded memory.
  *
- * Make a Format once. For each run, make a Reader, feed it the output in pieces of any size, and finish it. */
+ * Make a Format once. For each run, make a Reader, feed it the output in pieces of any size, and finish it. The
+ * readers of one Format belong to one thread. docs/readers.md says what is read. */
 #pragma once
 
 #include <glib.h>
@@ -39,6 +40,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 
 void reader_feed(Reader *reader, const char *bytes, size_t size);
 
-/* An array of Result, one for each name, in the order of the output. With none, the error shows how the output
- * starts. */
+/* An array of Result, one for each name, in the order of the output; it frees their strings. A time is finite and
+ * above zero, or the result is a failure. With no result, the error shows how the output starts. */
 GArray *reader_finish(Reader *reader, GError **error);
