@@ -164,6 +164,7 @@ bool job_start(Job *job, const char *command, const GPtrArray *points, GError **
     job->settings.config = job->config;
     job->bench.store = g_steal_pointer(&store);
     job->bench.repo = job->project->repo;
+    job->bench.thresholds = job->threshold_text ? NULL : job->config->thresholds;
     job->bench.progress = job->settings.progress = terminal_progress();
     job->bench.timed = text_set_new();
     job->bench.lab = local_lab_new(&job->settings, error);

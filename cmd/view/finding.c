@@ -128,7 +128,7 @@ static const Pair *ends_of(const FindingView *view, const Effect *effect)
 static bool exceeds_ends(const FindingView *view, const Effect *effect)
 {
     const Pair *ends = ends_of(view, effect);
-    double margin = 1 + view->inquiry->bench->threshold;
+    double margin = 1 + bench_threshold(view->inquiry->bench, effect->candidate);
     return ends && !ends->is_bound && !effect->is_bound &&
            (effect->ratio > 1 ? effect->low > ends->high * margin : effect->high < ends->low / margin);
 }

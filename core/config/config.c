@@ -2,6 +2,7 @@
 
 #include "core/config/error.h"
 #include "core/config/suggest.h"
+#include "core/config/thresholds.h"
 #include "core/config/value.h"
 
 #include <stddef.h>
@@ -22,11 +23,13 @@ typedef struct {
     const Key *keys;   /* up to a row without a name */
 } Section;
 
-static ValueRead read_suites, read_matrix, refuse_command_suite;
+static ValueRead read_suites, read_anchor, read_thresholds, read_matrix, refuse_command_suite;
 
 static const Key top_keys[] = {
     {"suites", read_suites, offsetof(Config, suites)},
     {"matrix", read_matrix, 0},
+    {"anchor", read_anchor, offsetof(Config, anchor)},
+    {"thresholds", read_thresholds, offsetof(Config, thresholds)},
     {0},
 };
 
@@ -98,6 +101,7 @@ Config *config_new(void)
     config->cc = g_new0(char *, 1);
     config->flags = g_new0(char *, 1);
     config->target = g_new0(char *, 1);
+    config->thresholds = thresholds_new();
     return config;
 }
 
@@ -109,6 +113,8 @@ void config_free(Config *config)
     g_strfreev(config->cc);
     g_strfreev(config->flags);
     g_strfreev(config->target);
+    g_free(config->anchor);
+    g_array_unref(config->thresholds);
     g_free(config);
 }
 
@@ -234,6 +240,32 @@ static bool read_suites(const Value *value, void *field, GError **error)
 static bool read_matrix(const Value *value, void *field, GError **error)
 {
     return read_section(value, &matrix_section, field, error);
+}
+
+static bool read_anchor(const Value *value, void *field, GError **error)
+{
+    const char *text = node_text(value->node);
+    if (!text || !*text || node_is_null(value->node))
+        return document_fail(value->document, value->node, error, "'anchor' takes one revision, such as a tag");
+    *(char **)field = g_strdup(text);
+    return true;
+}
+
+static bool read_thresholds(const Value *value, void *field, GError **error)
+{
+    if (!has_keys(value->node))
+        return document_fail(value->document, value->node, error,
+                             "'thresholds' must hold lines such as 'sort: 5%%', or \"'*': 5%%\" for every kernel");
+
+    g_autoptr(GArray) pairs = document_pairs(value->document, value->node, error);
+    for (guint i = 0; pairs && i < pairs->len; i++) {
+        const Pair *pair = &g_array_index(pairs, Pair, i);
+        const char *percent = node_text(pair->value);
+        g_autoptr(GError) cause = NULL;
+        if (!thresholds_add(*(GArray **)field, node_text(pair->key), percent ? percent : "", &cause))
+            return document_fail(value->document, pair->key, error, "%s", cause->message);
+    }
+    return pairs;
 }
 
 Config *config_load(const char *path, const char *folder, GError **error)

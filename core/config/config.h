@@ -35,6 +35,8 @@ typedef struct {
     char **cc;         /* the `matrix` axes, as typed; empty where the file leaves one out */
     char **flags;      /* each a string of flags that g_shell_parse_argv() accepts, or "" */
     char **target;
+    char *anchor;       /* the revision that `matrix` times beside every point, as typed; or NULL */
+    GArray *thresholds; /* of Threshold */
 } Config;
 
 /* A suite with every list empty. */

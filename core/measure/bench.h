@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/config/progress.h"
+#include "core/config/thresholds.h"
 #include "core/lab/lab.h"
 #include "core/repo/repo.h"
 #include "store/store.h"
@@ -19,5 +20,11 @@ typedef struct {
     double budget_s;  /* of one comparison; 0 for the default, which also allows 20 rounds however long they take */
     Metric metric;
     Progress progress;
-    GHashTable *timed; /* receives the identities that have been timed, if not NULL; a text_set_new() */
+    GHashTable *timed;        /* receives the identities that have been timed, if not NULL; a text_set_new() */
+    const GArray *thresholds; /* of Threshold, for the kernels that have their own; may be NULL */
 } Bench;
+
+static inline double bench_threshold(const Bench *bench, const Entry *entry)
+{
+    return thresholds_find(bench->thresholds, entry->point->kernel, bench->threshold);
+}

@@ -165,7 +165,8 @@ static void judge(const Contest *contest, Pair *pair)
         return;
 
     Estimate estimate = pair->estimate = estimate_seats(contest, a, b);
-    double margin = margin_of(contest, &estimate), size = fabs(estimate.mean), least = log1p(contest->bench->threshold);
+    double margin = margin_of(contest, &estimate), size = fabs(estimate.mean),
+           least = log1p(bench_threshold(contest->bench, b->entry));
     size_t cycles = contest->rounds / LAB_CYCLE;
     pair->ratio = exp(estimate.mean);
     pair->low = exp(estimate.mean - margin);

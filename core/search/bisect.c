@@ -104,7 +104,7 @@ static char *describe_failure(const Pair *pair)
 /* An interval that rules out a change in the sought direction is an answer, whatever it says of the other. */
 static bool is_ruled_out(const Inquiry *inquiry, const Pair *pair)
 {
-    double least = 1 + inquiry->bench->threshold;
+    double least = 1 + bench_threshold(inquiry->bench, pair->candidate->entry);
     return inquiry->sought == VERDICT_SLOWER ? pair->high <= least : pair->low >= 1 / least;
 }
 

@@ -347,7 +347,7 @@ static Hunt hunt_new(Bench *bench, Space *space, const Pair *ends, const Ordered
         .last = space->count - 1,
         .direction = direction,
         .spread = ends->is_bound ? 0.1 : MAX(ends->estimate.spread, 1e-3),
-        .least = log1p(bench->threshold),
+        .least = log1p(bench_threshold(bench, bad)),
         .checks_results = !difference && good->status == STATUS_OK,
         .key = search_key(space, ends, rules->sought),
         .build_s = MAX(bench->lab->building_s / MAX(bench->lab->builds, 2), 0.05),

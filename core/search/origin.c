@@ -88,7 +88,8 @@ static bool try_origin(const Inquiry *inquiry, const GPtrArray *pairs, const GPt
         const Pair *pair = ((Duel *)duels->all->pdata[i])->pair;
         /* Slow kernels get too few rounds here for a verdict. */
         double size = (inquiry->sought == VERDICT_SLOWER ? 1 : -1) * pair->estimate.mean;
-        bool is_good = pair->verdict == inquiry->sought || size > MAX(log1p(brief.threshold), 5 * pair->estimate.error);
+        bool is_good = pair->verdict == inquiry->sought ||
+                       size > MAX(log1p(bench_threshold(&brief, pair->candidate->entry)), 5 * pair->estimate.error);
         *trial = MAX(*trial, is_good ? ORIGIN_GOOD : isfinite(pair->ratio) ? ORIGIN_ALIKE : ORIGIN_BROKEN);
     }
     return duels;
