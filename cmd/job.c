@@ -4,6 +4,7 @@
 #include "core/build/toolchain.h"
 #include "core/config/error.h"
 #include "core/config/suggest.h"
+#include "core/repo/span.h"
 #include "core/repo/suites.h"
 #include "probes/text.h"
 
@@ -133,16 +134,13 @@ Point *job_point(const Job *job, const char *text, GError **error)
 bool job_split_range(Job *job, GError **error)
 {
     const char *text = job->operands->len == 1 ? job->operands->pdata[0] : "";
-    if (!text_matches("^[^\\s=]*\\.\\.[^\\s=]*$", text))
+    if (!span_is_spelled(text))
         return true;
-    if (strstr(text, "..."))
-        return error_set(error, "'%s' is not read here; give two points, the first of them `git merge-base` of the two",
-                         text);
-    g_auto(GStrv) ends = g_strsplit(text, "..", 2);
+    g_auto(GStrv) ends = span_ends(job->project->repo, text, error);
     g_ptr_array_set_size(job->operands, 0);
-    for (int i = 0; i < 2; i++)
-        g_ptr_array_add(job->operands, g_strdup(*ends[i] ? ends[i] : "HEAD"));
-    return true;
+    for (int i = 0; ends && i < 2; i++)
+        g_ptr_array_add(job->operands, g_strdup(ends[i]));
+    return ends;
 }
 
 bool job_start(Job *job, const char *command, const GPtrArray *points, GError **error)
@@ -167,6 +165,13 @@ bool job_start(Job *job, const char *command, const GPtrArray *points, GError **
     job->bench.thresholds = job->threshold_text ? NULL : job->config->thresholds;
     job->bench.progress = job->settings.progress = terminal_progress();
     job->bench.timed = text_set_new();
+    return job_open_lab(job, error);
+}
+
+bool job_open_lab(Job *job, GError **error)
+{
+    if (job->bench.lab)
+        job->bench.lab->ops->free(job->bench.lab);
     job->bench.lab = local_lab_new(&job->settings, error);
     return job->bench.lab;
 }

@@ -33,11 +33,14 @@ bool job_plan(Job *job, bool adds_native, GError **error);
 /* Reads a point, and resolves its revision. */
 Point *job_point(const Job *job, const char *text, GError **error);
 
-/* Splits a lone operand "A..B" in two. */
+/* Splits a lone operand "A..B" in two; of "A...B", the first is their merge base. */
 bool job_split_range(Job *job, GError **error);
 
 /* Checks the compilers of `points`, opens the store and the lab, and starts the run. */
 bool job_start(Job *job, const char *command, const GPtrArray *points, GError **error);
+
+/* A lab keeps all that it has built, so a long command calls this now and then. The old lab's entries go with it. */
+bool job_open_lab(Job *job, GError **error);
 
 /* For when no kernel was found at any of `points`: names what was asked for and the near matches. */
 bool job_refuse_kernel(const Job *job, const GPtrArray *points, GError **error);
