@@ -60,7 +60,8 @@ CREATE TABLE revision ( -- A commit that was timed.
 CREATE TABLE contest ( -- Points timed in the same interleaved rounds. Only times of one contest can be compared safely.
     id          INTEGER PRIMARY KEY,             -- rises with time
     run         INTEGER NOT NULL REFERENCES run, -- that held it
-    purpose     TEXT,                            -- 'matrix', 'compare', 'ends', 'probe', 'confirm', 'placement'
+    purpose     TEXT,                            -- 'matrix', 'compare', 'ends', 'probe', 'confirm', 'placement';
+                                                 -- 'twin' for copies of the figures of identical programs, with no samples
     measured_at INTEGER NOT NULL,                -- when it ended, in seconds since 1970
     anchor      INTEGER REFERENCES revision      -- whose builds its ratio_to_anchor are over; NULL for none
 );

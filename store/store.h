@@ -69,7 +69,7 @@ typedef struct {
     size_t timing_count;
     const StoreComparison *comparisons;
     size_t comparison_count;
-    const char *anchor_id; /* the commit of one of the timings, which `ratio_to_anchor` is over; or NULL */
+    const char *anchor_id; /* a commit that has been stored by now, which `ratio_to_anchor` is over; or NULL */
 } StoreContest;
 
 bool store_contest_add(Store *store, const StoreContest *contest, GError **error);

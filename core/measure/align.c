@@ -47,6 +47,7 @@ static void place(const Index *index, Alignment *alignment, Entry *entry)
             Entry *stand_in = entry_new(entry->point, name);
             entry_fail(stand_in, entry->status, entry->detail);
             stand_in->cc_version = entry->cc_version;
+            stand_in->target_meaning = entry->target_meaning;
             g_ptr_array_add(alignment->stand_ins, stand_in);
             g_ptr_array_add(alignment->rows->pdata[i], stand_in);
         }

@@ -64,7 +64,8 @@ Seat *contest_seat(Contest *contest, Entry *entry)
                    NAN,
                    NAN,
                    NAN,
-                   NULL};
+                   NULL,
+                   NAN};
     g_ptr_array_add(contest->seats, seat);
     return seat;
 }
@@ -196,12 +197,6 @@ Pair contest_compare(const Contest *contest, const Seat *baseline, const Seat *c
     return pair;
 }
 
-double contest_ratio_to_anchor(const Contest *contest, const Seat *seat)
-{
-    bool is_timed = seat->anchor && seat->status == STATUS_OK && seat->anchor->status == STATUS_OK;
-    return is_timed ? contest_compare(contest, seat->anchor, seat).ratio : NAN;
-}
-
 /* Whether every pair is settled. */
 static bool judge_all(Contest *contest)
 {
@@ -290,6 +285,8 @@ static void time_seats(Contest *contest)
         seat->high_ns = exp(estimate.mean + margin);
         if (is_exact(contest, seat))
             seat->ns = seat->low_ns = seat->high_ns = reading_of(seat, 0);
+        if (seat->anchor && seat->anchor->status == STATUS_OK)
+            seat->ratio_to_anchor = contest_compare(contest, seat->anchor, seat).ratio;
         if (contest->bench->timed)
             g_hash_table_add(contest->bench->timed, g_strdup(seat->entry->identity.hex));
     }

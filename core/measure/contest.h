@@ -20,6 +20,7 @@ struct Seat {
     GArray *readings;           /* of Reading, a round each; empty for a twin */
     double ns, low_ns, high_ns; /* NAN if it was not timed */
     const Seat *anchor;         /* the same variant at the contest's anchor commit, which may be itself; or NULL */
+    double ratio_to_anchor;     /* NAN unless both were timed */
 };
 
 /* When a pair needs no more rounds. Sizes are logarithms of ratios. */
@@ -47,6 +48,7 @@ typedef struct {
     bool wants_times;                                                /* play a few cycles even if no pair needs them */
     bool is_as_linked;   /* every round in the layout with no padding, identical entries too */
     double known_spread; /* of a round, if earlier ones tell; then a probe may stop after very few */
+    const char *anchor;  /* the commit of the seats' anchors, or NULL */
 } Rules;
 
 typedef struct {
@@ -75,9 +77,6 @@ bool contest_run(Contest *contest, GError **error);
 
 /* What the rounds so far say of any two seats. */
 Pair contest_compare(const Contest *contest, const Seat *baseline, const Seat *candidate);
-
-/* NAN unless the seat has an anchor, and both were timed. */
-double contest_ratio_to_anchor(const Contest *contest, const Seat *seat);
 
 /* Whether it has no verdict although this host could have given one. */
 bool pair_is_undecided(const Pair *pair);

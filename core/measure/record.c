@@ -69,7 +69,7 @@ static StoreTiming timing_of(const Contest *contest, const Seat *seat, GPtrArray
         .high_ns = seat->high_ns,
         .work = entry->work_unit ? entry->work : NAN,
         .work_unit = entry->work_unit,
-        .ratio_to_anchor = contest_ratio_to_anchor(contest, seat),
+        .ratio_to_anchor = seat->ratio_to_anchor,
         .cpu_ns = entry->figures.cpu_ns,
         .peak_bytes = entry->figures.peak_bytes,
         .allocations = entry->figures.allocations,
@@ -96,10 +96,8 @@ bool record_contest(const Contest *contest, GError **error)
     g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(g_free);
     StoreTiming *timings = owned(owner, g_new(StoreTiming, contest->seats->len));
     StoreComparison *comparisons = owned(owner, g_new(StoreComparison, contest->pairs->len));
-    const char *anchor_id = NULL;
     for (guint i = 0; i < contest->seats->len; i++) {
         const Seat *seat = contest->seats->pdata[i];
-        anchor_id = seat->anchor ? seat->anchor->entry->point->revision : anchor_id;
         timings[i] = timing_of(contest, seat, owner);
         if (bench->repo && !add_revision(bench->repo, seat->entry->point, &timings[i], owner, error))
             return false;
@@ -108,7 +106,7 @@ bool record_contest(const Contest *contest, GError **error)
         comparisons[i] = comparison_of(contest, contest->pairs->pdata[i]);
     /* After an interrupt there is no lock to be had, and the rounds are worth more than the quiet. */
     g_autoptr(HostLock) lock G_GNUC_UNUSED = host_lock(HOST_WORKING, NULL);
-    StoreContest row = {contest->rules.purpose, timings,  contest->seats->len, comparisons,
-                        contest->pairs->len,    anchor_id};
+    StoreContest row = {contest->rules.purpose, timings, contest->seats->len, comparisons, contest->pairs->len,
+                        contest->rules.anchor};
     return store_contest_add(bench->store, &row, error);
 }
