@@ -203,6 +203,7 @@ static Digest tree_name(const Workshop *workshop, const Suite *suite, const Poin
     digest_add(sum, "tree");
     digest_add(sum, suite->name);
     digest_add(sum, point->revision ? point->revision : workshop->nonce.hex);
+    digest_add_number(sum, point->has_own_kernels);
     g_autofree const char **paths = point->edits ? text_sorted_keys(point->edits) : NULL;
     for (const char **path = paths; path && *path; path++) {
         GBytes *content = g_hash_table_lookup(point->edits, *path);
@@ -245,7 +246,8 @@ Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GErro
                                          : copy_work_tree(workshop, suite);
     if (tree->snapshot && point->edits)
         g_hash_table_foreach(point->edits, apply_edit, tree->snapshot);
-    bool ok = tree->snapshot && borrow(workshop, tree, suite->kernels, suite->has_own_kernels, error) &&
+    bool ok = tree->snapshot &&
+              borrow(workshop, tree, suite->kernels, suite->has_own_kernels || point->has_own_kernels, error) &&
               borrow(workshop, tree, suite->overlay, false, error) &&
               borrow(workshop, tree, suite->data, true, error) && (!suite->prepare || prepare(workshop, tree, error)) &&
               list_files(workshop, tree, error);

@@ -50,6 +50,7 @@ Point *point_copy(const Point *point)
     Point *copy = point_new();
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         point_take(copy, point, axis);
+    copy->has_own_kernels = point->has_own_kernels;
     copy->edits = point->edits ? g_hash_table_ref(point->edits) : NULL;
     copy->other = point->other ? point_copy(point->other) : NULL;
     copy->other_paths = g_strdupv(point->other_paths);

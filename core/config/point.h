@@ -19,6 +19,8 @@ struct Point {
     char *host;
     char **env; /* NAME=VALUE; never NULL */
 
+    bool has_own_kernels; /* as a suite's, for this point alone */
+
     /* What a search mixes in. */
     GHashTable *edits; /* path to the GBytes that replace that file, or to NULL if it is removed; or NULL */
     Point *other;      /* whose cc, flags and target compile `other_paths`; or NULL */
