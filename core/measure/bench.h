@@ -22,6 +22,7 @@ typedef struct {
     Progress progress;
     GHashTable *timed;        /* receives the identities that have been timed, if not NULL; a text_set_new() */
     const GArray *thresholds; /* of Threshold, for the kernels that have their own; may be NULL */
+    const char *anchor;       /* the commit that a grid is timed beside, or NULL */
 } Bench;
 
 static inline double bench_threshold(const Bench *bench, const Entry *entry)
