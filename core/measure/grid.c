@@ -1,6 +1,7 @@
 #include "core/measure/grid.h"
 
 #include "core/measure/align.h"
+#include "core/measure/anchor.h"
 #include "probes/text.h"
 
 #include <math.h>
@@ -47,7 +48,8 @@ static bool should_be_faster(const Point *point, const Point *other)
 /* A table needs no proof that two cells are the same, only that they are close. */
 static void pair_cells(Row *row, const GPtrArray *cells)
 {
-    Aim aim = {.wants_verdict = true, .enough_error = log1p(row->contest->bench->threshold) / 2};
+    double threshold = bench_threshold(row->contest->bench, cells->pdata[0]);
+    Aim aim = {.wants_verdict = true, .enough_error = log1p(threshold) / 2};
     Entry *first = NULL;
     for (guint i = 0; i < cells->len; i++)
         contest_seat(row->contest, cells->pdata[i]);
@@ -63,7 +65,8 @@ static void pair_cells(Row *row, const GPtrArray *cells)
     }
 }
 
-static bool time_row(Bench *bench, const GPtrArray *cells, guint row_count, RowDone *done, void *data, GError **error)
+static bool time_row(Bench *bench, const GPtrArray *cells, GHashTable *anchor, guint row_count, RowDone *done,
+                     void *data, GError **error)
 {
     g_autoptr(Contest) contest =
         contest_new(bench, &(Rules){.purpose = "matrix", .agreement = AGREE_WITH_MOST, .wants_times = true});
@@ -71,13 +74,20 @@ static bool time_row(Bench *bench, const GPtrArray *cells, guint row_count, RowD
     Row row = {contest, NULL, surprises};
     pair_cells(&row, cells);
     contest->rules.alpha = ERROR_RATE / row_count / MAX(surprises->len, 1);
+    g_autoptr(GPtrArray) seats = g_ptr_array_new();
+    g_ptr_array_extend(seats, contest->seats, NULL, NULL);
+    if (anchor)
+        anchor_seat_all(contest, anchor);
     if (!contest_run(contest, error))
         return false;
+    Contest shown = *contest;
+    shown.seats = seats;
+    row.contest = &shown;
     for (guint i = surprises->len; i-- > 0;)
         if (((Pair *)surprises->pdata[i])->verdict != VERDICT_SLOWER)
             g_ptr_array_remove_index(surprises, i);
-    for (guint i = 0; i < contest->seats->len; i++) {
-        const Seat *seat = contest->seats->pdata[i];
+    for (guint i = 0; i < seats->len; i++) {
+        const Seat *seat = seats->pdata[i];
         if (seat->status == STATUS_OK && (!row.best || contest_compare(contest, row.best, seat).ratio < 1))
             row.best = seat;
     }
@@ -89,7 +99,9 @@ bool grid_run(Bench *bench, const GPtrArray *points, RowDone *done, void *data, 
 {
     progress_say(&bench->progress, 0, "building %u %s", points->len, points->len == 1 ? "variant" : "variants");
     g_autoptr(GPtrArray) prepared = lab_prepare(bench->lab, points, false, error);
-    if (!prepared)
+    g_autoptr(GHashTable) anchor =
+        prepared && bench->anchor ? anchor_prepare(bench, points, bench->anchor, error) : NULL;
+    if (!prepared || (bench->anchor && !anchor))
         return false;
     g_autoptr(Alignment) cases = alignment_new((GPtrArray **)prepared->pdata, prepared->len, ALIGN_BY_SUITE_AND_CASE);
     double started_s = bench->lab->timing_s + bench->lab->building_s;
@@ -98,7 +110,7 @@ bool grid_run(Bench *bench, const GPtrArray *points, RowDone *done, void *data, 
         double spent_s = bench->lab->timing_s + bench->lab->building_s - started_s;
         progress_say(&bench->progress, i ? spent_s / i * (cases->rows->len - i) : 0, "timing %s (%u of %u)",
                      ((Entry *)cells->pdata[0])->point->kernel, i + 1, cases->rows->len);
-        if (!time_row(bench, cells, cases->rows->len, done, data, error))
+        if (!time_row(bench, cells, anchor, cases->rows->len, done, data, error))
             return false;
     }
     return true;

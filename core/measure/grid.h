@@ -5,7 +5,7 @@
 
 /* A case at every point of its suite. */
 typedef struct {
-    Contest *contest;
+    Contest *contest;     /* its seats are the grid's; those of the bench's anchor hang on them */
     const Seat *best;     /* NULL if none was timed */
     GPtrArray *surprises; /* of Pair: a target or a level that is slower than a lesser one */
 } Row;
