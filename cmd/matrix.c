@@ -9,6 +9,7 @@
  */
 #include "cmd/job.h"
 
+#include "cmd/fill.h"
 #include "cmd/view/json.h"
 #include "cmd/view/plan.h"
 #include "cmd/view/spread.h"
@@ -16,6 +17,7 @@
 #include "cmd/view/terminal.h"
 #include "core/config/error.h"
 #include "core/measure/grid.h"
+#include "core/repo/span.h"
 #include "core/search/case.h"
 #include "probes/text.h"
 
@@ -28,7 +30,8 @@ static const CommandHelp HELP = {
     "Examples:\n"
     "  perfhunt matrix kernel.c\n"
     "  perfhunt matrix --cc gcc,clang --flags=-O2 --flags='-O3 -ffast-math' --target x86-64,native\n"
-    "  perfhunt matrix -k argmin --rev v1.0 -v\n",
+    "  perfhunt matrix -k argmin --rev v1.0 -v\n"
+    "  perfhunt matrix --rev v1.0..HEAD --sample 50    # fill in a range, for `perfhunt history`\n",
 };
 
 typedef struct {
@@ -72,6 +75,8 @@ static char **describe_row(const Row *row, bool with_failures)
             line = g_strdup_printf(
                 "With %s it is as fast as an empty loop, so it was probably optimised away: see PH_KEEP and PH_HIDE.",
                 variant);
+        else if (seat->status == STATUS_OK && row->contest->bench->anchor && isnan(seat->ratio_to_anchor))
+            line = g_strdup_printf("With %s it does not run at the anchor, so it has no ratio to it.", variant);
         if (line)
             text_add_once(&lines, line);
     }
@@ -97,6 +102,9 @@ static void add_times(Table *table, const Row *row, const Seat *seat, bool has_t
                               : is_surprise ? COLOUR_BAD
                                             : COLOUR_NONE),
               "%s", is_best ? "best" : ratio);
+    g_autofree char *to_anchor = format_ratio(seat->ratio_to_anchor);
+    if (row->contest->bench->anchor)
+        table_add(table, ALIGN_RIGHT, "", "%s", isnan(seat->ratio_to_anchor) ? "" : to_anchor);
     g_autofree char *twin = point_variant(seat->twin->entry->point);
     if (seat->twin != seat)
         table_add(table, ALIGN_LEFT, terminal_colour(COLOUR_FAINT), "identical code to %s", twin);
@@ -114,7 +122,8 @@ static void print_table(const Row *row)
                                     metric_name(row->contest->bench->metric),
                                     "99% interval",
                                     has_throughput ? "throughput" : NULL,
-                                    "vs best"};
+                                    "vs best",
+                                    row->contest->bench->anchor ? "vs anchor" : NULL};
     g_autoptr(Table) table = table_new("  ");
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
         if (headings[i])
@@ -162,6 +171,7 @@ static void add_json(Report *report, const Row *row)
         json_object_set_new(
             cell, "ratio_to_best",
             json_of_number(seat->status == STATUS_OK ? contest_compare(row->contest, row->best, seat).ratio : NAN));
+        json_object_set_new(cell, "ratio_to_anchor", json_of_number(seat->ratio_to_anchor));
         json_object_set_new(cell, "identical", json_boolean(seat->twin != seat));
         json_array_append_new(report->cells, cell);
         kernel = seat->entry->point->kernel;
@@ -183,11 +193,15 @@ static void on_row(const Row *row, void *data)
     report->timed += row->best != NULL;
 }
 
-static bool run(Job *job, const char *revision, GError **error)
+static bool run(Job *job, const char *revision, FillOptions *fill, GError **error)
 {
     if (job->operands->len)
         return error_set(error, "'%s' is not a C or C++ file; choose kernels with -k, and a revision with --rev",
                          (char *)job->operands->pdata[0]);
+    if (!fill_options_apply(fill, job, revision, error))
+        return false;
+    if (revision && span_is_spelled(revision))
+        return fill_command(job, revision, fill, error);
     g_autoptr(Point) typed = job_point(job, revision ? revision : "", error);
     g_autoptr(GPtrArray) points = typed ? plan_points(job->plan, typed, error) : NULL;
     if (!points || !job_start(job, "matrix", points, error))
@@ -212,11 +226,18 @@ ExitStatus matrix_command(char ***arguments, GError **error)
 {
     g_auto(Job) job = {0};
     g_autofree char *revision = NULL;
+    g_auto(FillOptions) fill = {0};
     const GOptionEntry OWN[] = {
-        {"rev", 0, 0, G_OPTION_ARG_FILENAME, &revision, "Time this revision, not the work tree", "REV"},
+        {"rev", 0, 0, G_OPTION_ARG_FILENAME, &revision, "Time this revision, or each commit of A..B, not the work tree",
+         "REV"},
+        {"sample", 0, 0, G_OPTION_ARG_FILENAME, &fill.sample_text, "Only so many commits, spread over the range", "N"},
+        {"first-parent", 0, 0, G_OPTION_ARG_NONE, &fill.first_parent, "Leave out the commits of merged branches", NULL},
+        {"again", 0, 0, G_OPTION_ARG_NONE, &fill.is_again, "Time the range anew, whatever is stored", NULL},
+        {"anchor", 0, 0, G_OPTION_ARG_FILENAME, &fill.anchor_text,
+         "Time every point beside this revision; empty for none", "REV"},
         G_OPTION_ENTRY_NULL,
     };
-    bool ok =
-        job_parse(&job, arguments, &HELP, OWN, error) && job_plan(&job, true, error) && run(&job, revision, error);
+    bool ok = job_parse(&job, arguments, &HELP, OWN, error) && job_plan(&job, true, error) &&
+              run(&job, revision, &fill, error);
     return job_end(&job, ok ? EXIT_ANSWERED : EXIT_ERROR, error);
 }
