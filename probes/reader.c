@@ -7,7 +7,10 @@
 
 enum { SHOWN_LINES = 12, SHOWN_CHARACTERS = 160 };
 
-static const Harness *const HARNESSES[] = {&GOOGLE_BENCHMARK};
+static const Harness *const HARNESSES[] = {
+    &GOOGLE_BENCHMARK, &HYPERFINE, &GO,     &CRITERION,      &LIBTEST,    &CATCH2, &NANOBENCH,
+    &PYTEST_BENCHMARK, &PYPERF,    &TIMEIT, &BENCHMARKTOOLS, &CHAIRMARKS, &MOJO,
+};
 
 static const Harness OWN_PATTERN = {.rules = (const Rule[]){{0}}};
 
@@ -108,9 +111,16 @@ static void apply_rules(Reader *reader, Span line)
 {
     const Format *format = reader->format;
     reader->sheet->line = line;
-    for (guint i = 0; i < format->patterns->len; i++)
-        if (pattern_find(format->patterns->pdata[i], line, 0) == MATCH_FOUND)
-            format->harness->rules[i].action(reader->sheet, format->patterns->pdata[i]);
+    for (guint i = 0; i < format->patterns->len; i++) {
+        const Rule *rule = &format->harness->rules[i];
+        Pattern *pattern = format->patterns->pdata[i];
+        for (size_t from = 0; pattern_find(pattern, line, from) == MATCH_FOUND;) {
+            rule->action(reader->sheet, pattern);
+            if (!g_str_has_prefix(rule->pattern, "\\G"))
+                break;
+            from = span_end(pattern_matched(pattern)) - line.start;
+        }
+    }
 }
 
 static void read_text(void *data, Span text, bool starts_line, bool ends_line)

@@ -1,46 +1,60 @@
 /* Google Benchmark: its JSON, console and CSV forms. The time is the real time, not the CPU time. */
 #include "probes/readers/harness.h"
 
-#include <math.h>
-
 #define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
 
 typedef struct {
-    bool is_unwanted_aggregate, has_unit;
+    bool is_unwanted_aggregate, has_unit; /* of the JSON object */
+    double count;                         /* the iterations of the last row */
+    guint summed_up;                      /* the hash of the last name that had a median */
 } State;
 
-/* With repetitions, the median stands in for them where they are not shown. */
-static void close_row(Sheet *sheet)
+/* The length of `name` without `ending`, or 0 if it ends otherwise. */
+static size_t stem_size(const GString *name, const char *ending)
 {
-    static const char *const UNWANTED[] = {"_mean", "_stddev", "_cv", "_BigO", "_RMS"};
-    Span name = {sheet->name->str, sheet->name->len};
-    for (size_t i = 0; i < G_N_ELEMENTS(UNWANTED); i++)
-        if (span_ends_with(name, UNWANTED[i]))
-            sheet->has_value = false;
-    if (span_ends_with(name, "_median")) {
-        g_string_truncate(sheet->name, name.size - strlen("_median"));
-        sheet->rank = RANK_PRINTED_SUMMARY;
-    }
-    sheet_close(sheet);
+    return g_str_has_suffix(name->str, ending) ? name->len - strlen(ending) : 0;
 }
 
+/* Repetitions are summed up in rows NAME_mean, NAME_median and others, which all give their count for iterations. The
+ * median stands in for them where they are not shown. A benchmark's own name may end in "_mean", so such a row stays
+ * open until the next shows what it is. */
 static void read_row(Sheet *sheet, const Pattern *match)
 {
+    State *state = sheet->state;
+    Span name = span_trim(pattern_group(match, "kernel"));
+    double count = number_read(pattern_group(match, "count"));
+    size_t stem = sheet->is_open ? stem_size(sheet->name, "_mean") : 0;
+    bool is_median = stem && count == state->count && name.size > stem &&
+                     memcmp(name.start, sheet->name->str, stem) == 0 &&
+                     span_is((Span){name.start + stem, name.size - stem}, "_median");
+    if (is_median) {
+        sheet->has_value = false;
+        row_opens(sheet, match);
+        g_string_truncate(sheet->name, stem);
+        sheet->rank = RANK_PRINTED_SUMMARY;
+        state->summed_up = g_str_hash(sheet->name->str);
+        return;
+    }
     row_opens(sheet, match);
-    close_row(sheet);
+    const char *last_word = strrchr(sheet->name->str, '_');
+    g_autofree char *family = g_strndup(sheet->name->str, last_word ? last_word - sheet->name->str : 0);
+    if (count == state->count && g_str_hash(family) == state->summed_up)
+        sheet->has_value = false;
+    state->count = count;
 }
 
 /* Only an object's own fields are looked at: what benchmarks print between objects can hold brackets. */
 static void read_field(Sheet *sheet, const Field *field)
 {
     State *state = sheet->state;
-    if (field_is(field, NULL, "name") && !(sheet->is_open && state->has_unit)) {
-        sheet->is_open = false;
+    bool is_in_object = sheet->is_open && sheet->rank >= RANK_EXACT_SUMMARY;
+    if (field_is(field, NULL, "name") && !(is_in_object && state->has_unit)) {
+        sheet->has_value &= !is_in_object; /* an object that never ended is no result */
         sheet_open(sheet);
         g_string_assign(sheet->name, field->value);
         sheet->rank = RANK_EXACT;
         *state = (State){0};
-    } else if (!sheet->is_open) {
+    } else if (!is_in_object) {
         return;
     } else if (field_ends(field, NULL)) {
         sheet->has_value &= state->has_unit && !state->is_unwanted_aggregate;
@@ -106,9 +120,9 @@ static void steer(GStrvBuilder *settings, const char *kernel, double run_s)
 }
 
 static const Rule RULES[] = {
-    {"^(?<kernel>\\S.*?)(?<! ) ++" TIME " ++" NUMBER " ++" TIME_UNIT " ++[0-9]++(?: |$)", read_row},
+    {"^(?<kernel>\\S.*?)(?<! ) ++" TIME " ++" NUMBER " ++" TIME_UNIT " ++(?<count>[0-9]++)(?: |$)", read_row},
     {"^(?<kernel>\\S.*?) (?<failure>(?:ERROR OCCURRED|SKIPPED): '.*)", row_is_whole},
-    {"^\"(?<kernel>.+?)\",[0-9]++,(?<value>[^,]++),[^,]++,(?<unit>" TIME_UNIT "),", read_row},
+    {"^\"(?<kernel>.+?)\",(?<count>[0-9]++),(?<value>[^,]++),[^,]++,(?<unit>" TIME_UNIT "),", read_row},
     {"^\"(?<kernel>.+?)\",{8}(?:true|false),\"(?<failure>.*)\"", row_is_whole},
     {0},
 };

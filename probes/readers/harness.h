@@ -3,7 +3,8 @@
 
 #include "probes/readers/fields.h"
 
-/* Every rule whose pattern matches a line acts on it, in order. sheet.h has the usual actions. */
+/* Every rule whose pattern matches a line acts on it, in order: once, or for each match if the pattern starts with \G.
+ * sheet.h has the usual actions. */
 typedef struct {
     const char *pattern;
     void (*action)(Sheet *sheet, const Pattern *match);
@@ -25,4 +26,5 @@ typedef struct {
 /* The ranks of readings, for an output that gives one result in several forms. */
 enum { RANK_PRINTED_SUMMARY = -1, RANK_PRINTED, RANK_EXACT_SUMMARY, RANK_EXACT };
 
-extern const Harness GOOGLE_BENCHMARK;
+extern const Harness GOOGLE_BENCHMARK, HYPERFINE, GO, CRITERION, LIBTEST, CATCH2, NANOBENCH, PYTEST_BENCHMARK, PYPERF,
+    TIMEIT, BENCHMARKTOOLS, CHAIRMARKS, MOJO;

@@ -59,11 +59,6 @@ void own_free(Own *own)
     g_free(own);
 }
 
-static const char *end_of(Span span)
-{
-    return span.start + span.size;
-}
-
 static bool is_in_number(char c)
 {
     return g_ascii_isdigit(c) || (c && strchr(".,eE+-", c));
@@ -73,16 +68,16 @@ static bool is_in_number(char c)
  * value, the value is the whole number. */
 static Span whole_number(Span value, Span match, Span text)
 {
-    const char *start = value.start, *end = end_of(value);
+    const char *start = value.start, *end = span_end(value);
     while (value.start == match.start && start > text.start && value.start - start < LONGEST_WORD &&
            is_in_number(start[-1]))
         start--;
-    while (end_of(value) == end_of(match) && end < end_of(text) && end - end_of(value) < LONGEST_WORD &&
+    while (span_end(value) == span_end(match) && end < span_end(text) && end - span_end(value) < LONGEST_WORD &&
            is_in_number(*end))
         end++;
     while (start < value.start && !g_ascii_isdigit(*start))
         start++;
-    while (end > end_of(value) && !g_ascii_isdigit(end[-1]))
+    while (end > span_end(value) && !g_ascii_isdigit(end[-1]))
         end--;
     Span whole = {start, end - start};
     return isnan(number_read(whole)) ? value : whole;
@@ -94,9 +89,9 @@ static Unit unit_at(const char *start, Span text)
     Unit unit = {0};
     const char *end = start;
     for (int words = 0; words < 3 && !unit.scale; words++) {
-        while (end < end_of(text) && end - start < LONGEST_WORD && *end == ' ')
+        while (end < span_end(text) && end - start < LONGEST_WORD && *end == ' ')
             end++;
-        while (end < end_of(text) && end - start < LONGEST_WORD &&
+        while (end < span_end(text) && end - start < LONGEST_WORD &&
                (g_ascii_isalpha(*end) || *end == '/' || *end == '_' || *end & 0x80))
             end++;
         unit = unit_read((Span){start, end - start});
@@ -108,7 +103,7 @@ static Unit unit_at(const char *start, Span text)
 static Unit unit_of(Span unit, Span value, Span text)
 {
     if (!unit.size) {
-        Unit following = unit_at(end_of(value), text);
+        Unit following = unit_at(span_end(value), text);
         return following.scale ? following : (Unit){.scale = 1};
     }
     Unit captured = unit_read(unit);
@@ -153,7 +148,7 @@ static size_t search(Own *own, size_t limit)
         if (outcome != MATCH_FOUND || pattern_matched(own->pattern).start >= text.start + limit)
             break;
         read_match(own, text);
-        from = end_of(pattern_matched(own->pattern)) - text.start;
+        from = span_end(pattern_matched(own->pattern)) - text.start;
     }
     return MAX(from, limit);
 }

@@ -21,6 +21,11 @@ Span span_of(const char *text)
     return (Span){text, strlen(text)};
 }
 
+const char *span_end(Span span)
+{
+    return span.start + span.size;
+}
+
 Span span_trim(Span span)
 {
     while (span.size && g_ascii_isspace(span.start[0]))

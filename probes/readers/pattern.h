@@ -11,6 +11,7 @@ typedef struct {
 } Span;
 
 Span span_of(const char *text);
+const char *span_end(Span span);
 Span span_trim(Span span);
 bool span_is(Span span, const char *text);
 bool span_ends_with(Span span, const char *text);

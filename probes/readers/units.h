@@ -4,7 +4,7 @@
 #include "probes/readers/pattern.h"
 
 /* Parts of patterns. */
-#define NUMBER "(?:[-+]?+(?:[0-9][0-9,]*+(?:\\.[0-9]*+)?+(?:[eE][-+]?[0-9]++)?+|(?i:inf(?:inity)?+|nan)))"
+#define NUMBER "(?:[-+]?+(?:[0-9]++(?:,[0-9]{3})*+(?:\\.[0-9]*+)?+(?:[eE][-+]?[0-9]++)?+|(?i:inf(?:inity)?+|nan)))"
 #define TIME_UNIT "(?:[pnuµμm]?s)"
 #define VALUE "(?<value>" NUMBER ")"
 #define TIME VALUE " ++(?<unit>" TIME_UNIT ")\\b"
