@@ -1,13 +1,14 @@
 /* Catch2: the mean, from the console or XML reporter. */
 #include "probes/readers/harness.h"
 
-enum { LONGEST_TITLE = 1024, DEEPEST_SECTION = 32 };
+enum { LONGEST_TITLE = 1024, DEEPEST_SECTION = 32, NAME_WIDTH = 35 };
 
 typedef enum { OUTSIDE, IN_HEADER, AT_NAME, AT_MEAN } Place;
 
 typedef struct {
     Place place;
-    bool is_analysed; /* a result has three rows, and the time in the first is how long the benchmark will run */
+    bool is_analysed;  /* a result has three rows, and the time in the first is how long the benchmark will run */
+    bool fills_column; /* the last part of the name was one word, which a hyphen may have broken */
     char lines[LONGEST_TITLE], title[LONGEST_TITLE]; /* the text since the last rule, and that before it */
     size_t scope_sizes[DEEPEST_SECTION], depth;
 } State;
@@ -47,8 +48,15 @@ static void add_to_name(Sheet *sheet, Span part)
 {
     if (!sheet->is_open)
         sheet_open(sheet);
-    if (part.size && sheet->name->len < LONGEST_TITLE)
-        g_string_append_len(g_string_append(sheet->name, sheet->name->len ? " " : ""), part.start, part.size);
+    GString *name = sheet->name;
+    if (!part.size || name->len >= LONGEST_TITLE)
+        return;
+    if (g_str_has_suffix(name->str, "-") && ((State *)sheet->state)->fills_column)
+        g_string_truncate(name, name->len - 1);
+    else if (name->len)
+        g_string_append_c(name, ' ');
+    g_string_append_len(name, part.start, part.size);
+    ((State *)sheet->state)->fills_column = part.size >= NAME_WIDTH && !memchr(part.start, ' ', part.size);
 }
 
 static void read_mean(Sheet *sheet, const Pattern *match)

@@ -3,6 +3,7 @@
 
 typedef struct {
     bool has_result;
+    size_t failure_line;
 } State;
 
 /* Go ends every name with "-N" when it has N > 1 processors, which is no part of what is measured. Where the names do
@@ -26,10 +27,16 @@ static void read_time(Sheet *sheet, const Pattern *match)
     row_closes(sheet, match);
 }
 
-/* What a failed benchmark logged follows it. */
+static void read_failure(Sheet *sheet, const Pattern *match)
+{
+    row_opens(sheet, match);
+    ((State *)sheet->state)->failure_line = sheet->line_number;
+}
+
+/* Without -v, what a failed benchmark logged comes next. */
 static void read_log(Sheet *sheet, const Pattern *match)
 {
-    if (!sheet->failure->len)
+    if (!sheet->failure->len || ((State *)sheet->state)->failure_line + 1 != sheet->line_number)
         return;
     Span log = pattern_group(match, "log");
     g_string_append_len(g_string_append(sheet->failure, ": "), log.start, log.size);
@@ -42,7 +49,7 @@ static const Rule RULES[] = {
     {"\\s(?<bytes>[0-9.]++) B/op\\b", row_adds},
     {"\\s(?<allocations>[0-9.]++) allocs/op\\b", row_adds},
     {"[0-9]\\s++" VALUE " ns/op\\b", read_time},
-    {"--- (?<failure>FAIL|SKIP): (?<kernel>Benchmark\\S*+)", row_opens},
+    {"--- (?<failure>FAIL|SKIP): (?<kernel>Benchmark\\S*+)", read_failure},
     {"^ {4}(?<log>\\S+\\.go:.*)", read_log},
     {0},
 };

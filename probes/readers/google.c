@@ -36,6 +36,8 @@ static void read_row(Sheet *sheet, const Pattern *match)
         return;
     }
     row_opens(sheet, match);
+    if (sheet->line.start[0] == '"')
+        g_string_replace(sheet->name, "\"\"", "\"", 0);
     const char *last_word = strrchr(sheet->name->str, '_');
     g_autofree char *family = g_strndup(sheet->name->str, last_word ? last_word - sheet->name->str : 0);
     if (count == state->count && g_str_hash(family) == state->summed_up)
