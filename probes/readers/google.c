@@ -4,9 +4,13 @@
 #define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
 
 typedef struct {
-    bool is_unwanted_aggregate, has_unit; /* of the JSON object */
-    double count;                         /* the iterations of the last row */
-    guint summed_up;                      /* the hash of the last name that had a median */
+    /* Of a JSON object. Its time counts only once its unit has come, so output that breaks off gives no wrong one. */
+    double real_time;
+    bool has_time, has_unit, is_unwanted_aggregate;
+
+    /* Of a table. */
+    double count;    /* the iterations of the last row */
+    guint summed_up; /* the hash of the last name that had a median */
 } State;
 
 /* The length of `name` without `ending`, or 0 if it ends otherwise. */
@@ -45,27 +49,10 @@ static void read_row(Sheet *sheet, const Pattern *match)
     state->count = count;
 }
 
-/* Only an object's own fields are looked at: what benchmarks print between objects can hold brackets. */
-static void read_field(Sheet *sheet, const Field *field)
+static void read_standard_field(Sheet *sheet, const Field *field)
 {
     State *state = sheet->state;
-    bool is_in_object = sheet->is_open && sheet->rank >= RANK_EXACT_SUMMARY;
-    if (field_is(field, NULL, "name") && !(is_in_object && state->has_unit)) {
-        sheet->has_value &= !is_in_object; /* an object that never ended is no result */
-        sheet_open(sheet);
-        g_string_assign(sheet->name, field->value);
-        sheet->rank = RANK_EXACT;
-        *state = (State){0};
-    } else if (!is_in_object) {
-        return;
-    } else if (field_ends(field, NULL)) {
-        sheet->has_value &= state->has_unit && !state->is_unwanted_aggregate;
-        sheet_close(sheet);
-    } else if (field_is(field, NULL, "allocs_per_iter")) {
-        sheet->allocations = field_number(field);
-    } else if (state->has_unit) {
-        return; /* the user's counters follow, under any name */
-    } else if (field_is(field, NULL, "run_name")) {
+    if (field_is(field, NULL, "run_name")) {
         g_string_assign(sheet->name, field->value);
     } else if (field_is(field, NULL, "aggregate_name")) {
         state->is_unwanted_aggregate = !g_str_equal(field->value, "median");
@@ -79,10 +66,32 @@ static void read_field(Sheet *sheet, const Field *field)
         g_string_truncate(sheet->failure, strcspn(sheet->failure->str, ":"));
         g_string_append_printf(sheet->failure, ": '%s'", field->value);
     } else if (field_is(field, NULL, "real_time")) {
-        sheet_set_value(sheet, field_number(field), "ns");
+        state->real_time = field_number(field);
+        state->has_time = true;
     } else if (field_is(field, NULL, "time_unit")) {
-        sheet->unit = unit_read(span_of(field->value));
+        if (state->has_time && !state->is_unwanted_aggregate)
+            sheet_set_value(sheet, state->real_time, field->value);
         state->has_unit = true;
+    }
+}
+
+/* Only an object's own fields are looked at: what benchmarks print between objects can hold brackets. After the unit
+ * come the user's counters, under any name. */
+static void read_field(Sheet *sheet, const Field *field)
+{
+    State *state = sheet->state;
+    bool is_in_object = sheet->is_open && sheet->rank >= RANK_EXACT_SUMMARY;
+    if (field_is(field, NULL, "name") && !(is_in_object && state->has_unit)) {
+        sheet_open(sheet);
+        g_string_assign(sheet->name, field->value);
+        sheet->rank = RANK_EXACT;
+        *state = (State){0};
+    } else if (is_in_object && field_ends(field, NULL)) {
+        sheet_close(sheet);
+    } else if (is_in_object && field_is(field, NULL, "allocs_per_iter")) {
+        sheet->allocations = field_number(field);
+    } else if (is_in_object && !state->has_unit) {
+        read_standard_field(sheet, field);
     }
 }
 

@@ -86,6 +86,8 @@ static const Example OTHER_FORMS[] = {
      "message\n"
      "\"f<a, b>\",100,1.5e+03,1400,ns,,,,,\n\"g\",,,,,,,,true,\"no input\"\n",
      "f<a, b>=1500; g!no input"},
+    {"google-benchmark",
+     "{\"name\": \"a\", \"real_time\": 2, \"time_unit\": \"us\"}, {\"name\": \"b\", \"real_time\": 2,", "a=2000"},
     {"hyperfine",
      "Benchmark #1: a\n  Time (abs ≡):        1.002 s      [User: 0.0 s]\nBenchmark 2: b\n"
      "  Time (mean ± σ):     3.0 µs ±   1.0 µs\n \n  Warning: Ignoring non-zero exit code.\n"
