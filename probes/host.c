@@ -76,9 +76,14 @@ void host_unpin(Pin *pin)
 }
 
 /* Not under $TMPDIR or the cache: those differ between jobs, and may be shared between machines. */
+static char *lock_path(void)
+{
+    return g_strdup_printf("/tmp/perfhunt-%u.lock", (unsigned)getuid());
+}
+
 static HostLock *lock_open(void)
 {
-    g_autofree char *path = g_strdup_printf("/tmp/perfhunt-%u.lock", (unsigned)getuid());
+    g_autofree char *path = lock_path();
     HostLock *lock = g_new(HostLock, 1);
     lock->fd = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     return lock;
@@ -96,7 +101,12 @@ HostLock *host_lock(HostUse use, GError **error)
         if (lock_take(lock, use, 0))
             return g_steal_pointer(&lock);
         if (errno != EINTR) {
-            probe_fail(error, "cannot lock this user's perfhunt-UID.lock in /tmp");
+            const char *cause = g_strerror(errno);
+            g_autofree char *path = lock_path();
+            g_set_error(
+                error, PROBE_ERROR, PROBE_FAILED,
+                "cannot lock %s, by which runs take turns: %s; /tmp must be writable, and that file yours or absent",
+                path, cause);
             break;
         }
     }

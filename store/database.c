@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
-enum { LOCK_WAIT_MS = 30000 };
+enum { LOCK_WAIT_MS = 30000, LAST_WAIT_MS = 1000, NAP_MS = 5 };
 
 bool store_error_set(GError **error, const char *format, ...)
 {
@@ -48,9 +49,13 @@ bool database_fail(const Database *database, GError **error)
         return store_error_set(
             error, "%s: the store is locked; end the program that holds a transaction open on it, or " ANOTHER_FILE,
             path);
+    case SQLITE_FULL:
+        return store_error_set(
+            error, "%s: the store's disk is full; what it already holds is safe; make room, or " ANOTHER_FILE, path);
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
-        return store_error_set(error, "%s: %s (%s)", path, message, g_strerror(sqlite3_system_errno(database->handle)));
+        return store_error_set(error, "%s: cannot use the store: %s (%s); check its disk, or " ANOTHER_FILE, path,
+                               message, g_strerror(sqlite3_system_errno(database->handle)));
     default:
         return store_error_set(error, "%s: %s", path, message);
     }
@@ -82,6 +87,27 @@ static bool configure_writing(Database *database, GError **error)
     return database_run_script(database, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", error);
 }
 
+/* Once a wait has been in vain, or a signal has cut one short, the user is not kept waiting again for long. */
+static int wait_for_lock(void *data, int naps)
+{
+    Database *database = data;
+    bool goes_on = naps * NAP_MS < database->lock_wait_ms;
+    if (!goes_on || nanosleep(&(struct timespec){.tv_nsec = NAP_MS * 1000000L}, NULL) < 0)
+        database->lock_wait_ms = LAST_WAIT_MS;
+    return goes_on;
+}
+
+/* A killed writer leaves a journal that only a connection that may write can roll back. */
+static void finish_interrupted_write(const char *file)
+{
+    g_autofree char *journal = g_strconcat(file, "-journal", NULL);
+    sqlite3 *handle = NULL;
+    if (g_file_test(journal, G_FILE_TEST_EXISTS) &&
+        sqlite3_open_v2(file, &handle, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+        sqlite3_exec(handle, "PRAGMA schema_version", NULL, NULL, NULL);
+    sqlite3_close(handle);
+}
+
 static void statement_free(void *statement)
 {
     sqlite3_finalize(statement);
@@ -95,7 +121,11 @@ Database *database_open(const char *path, DatabaseAccess access, GError **error)
     if (!check_file(path, error) || (writing && !make_folder(path, error)))
         return NULL;
 
+    if (!writing)
+        finish_interrupted_write(file);
+
     g_autoptr(Database) database = g_new0(Database, 1);
+    database->lock_wait_ms = LOCK_WAIT_MS;
     database->path = g_strdup(path);
     database->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
 
@@ -105,7 +135,7 @@ Database *database_open(const char *path, DatabaseAccess access, GError **error)
                         g_strerror(sqlite3_system_errno(database->handle)));
         return NULL;
     }
-    sqlite3_busy_timeout(database->handle, LOCK_WAIT_MS);
+    sqlite3_busy_handler(database->handle, wait_for_lock, database);
     if (writing && !configure_writing(database, error))
         return NULL;
     return g_steal_pointer(&database);

@@ -19,6 +19,7 @@ typedef struct {
     sqlite3 *handle;
     char *path;
     GHashTable *statements; /* prepared, by the address of their SQL */
+    int lock_wait_ms;
 } Database;
 
 typedef enum { DATABASE_READ, DATABASE_WRITE } DatabaseAccess;
