@@ -1,4 +1,4 @@
-/* Noticing that files have changed without reading them, and removing folders. */
+/* Noticing that files have changed, weighing them, and removing folders. */
 #pragma once
 
 #include "probes/digest.h"
@@ -13,5 +13,19 @@ void files_stamp_names(GChecksum *sum, const char *folder);
 int64_t files_now_ns(void);
 bool files_changed_since(const char *path, int64_t time_ns);
 
-/* Removes a file, or a folder with all that is in it. Links are not followed. */
-void files_remove(const char *path);
+/* When its content, name or dates last changed; 0 if it is missing. */
+int64_t files_changed_ns(const char *path);
+
+/* Each of the next three takes a file, or a folder with all that is in it. Links are not followed. */
+
+/* A quick check against accidents: of a file's bytes, or of the names, sizes and dates of the files in a folder. */
+uint64_t files_checksum(const char *path);
+
+/* The room that it takes on the disk. */
+int64_t files_bytes(const char *path);
+
+/* Whether it is gone. */
+bool files_remove(const char *path);
+
+/* Whether this user can still put `bytes`, and some new files, on the disk that holds `path`. */
+bool files_have_room(const char *path, int64_t bytes);
