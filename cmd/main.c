@@ -3,6 +3,7 @@
 #include "cmd/view/table.h"
 #include "core/config/error.h"
 #include "core/config/suggest.h"
+#include "probes/guard.h"
 #include "probes/process.h"
 
 #include <locale.h>
@@ -18,6 +19,7 @@ static const struct {
     {"bisect", bisect_command, "Which commit, flag, CPU feature or compiler on the way from A to B made it slower?"},
     {"sql", sql_command, "What has been measured?"},
     {"init", init_command, "Write a perfhunt.yaml and a first kernel for this repository."},
+    {"cache", cache_command, "Show how much room the builds take, and free it."},
 };
 
 static void print_usage(FILE *out)
@@ -67,6 +69,7 @@ int main(int argc, char **argv)
     g_auto(GStrv) arguments = g_strdupv(argv + (argc > 0));
     g_autoptr(GError) error = NULL;
     ExitStatus status = dispatch(&arguments, &error);
+    guard_stop();
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         error_set(&error, "cannot write the output: %s", g_strerror(errno));
     if (error) {

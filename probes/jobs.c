@@ -1,6 +1,7 @@
 #include "probes/jobs.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct {
@@ -78,6 +79,13 @@ static bool capture_open(const Jobs *jobs, int *fd, GError **error)
     return (*fd >= 0 && unlink(path) == 0) || probe_fail(error, jobs->scratch);
 }
 
+/* In memory, since a full disk would lose the complaint about it. */
+static bool capture_errors(int *fd, GError **error)
+{
+    *fd = memfd_create("errors", MFD_CLOEXEC);
+    return (*fd >= 0 && fcntl(*fd, F_SETFL, O_APPEND) == 0) || probe_fail(error, "cannot capture a program's output");
+}
+
 /* Mapped rather than read: preprocessed C++ runs to megabytes. */
 static GMappedFile *capture_map(const Jobs *jobs, int fd, GError **error)
 {
@@ -89,7 +97,7 @@ static GMappedFile *capture_map(const Jobs *jobs, int fd, GError **error)
 
 static bool job_start(const Jobs *jobs, Job *job, GError **error)
 {
-    if (!capture_open(jobs, &job->output_fd, error) || !capture_open(jobs, &job->error_fd, error))
+    if (!capture_open(jobs, &job->output_fd, error) || !capture_errors(&job->error_fd, error))
         return false;
     job->started_us = g_get_monotonic_time();
     ProcessPlan plan = {job->argv, jobs->env, job->folder, job->output_fd, job->error_fd, 0};

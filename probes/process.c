@@ -1,5 +1,7 @@
 #include "probes/process.h"
 
+#include "probes/guard.h"
+
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -69,6 +71,7 @@ static int launch(void *data)
 {
     Launch *launch = data;
     const ProcessPlan *plan = launch->plan;
+    guard_mark();
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
         setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0 && dup2(null, STDIN_FILENO) >= 0 &&
@@ -87,6 +90,8 @@ bool process_start(Process *process, const ProcessPlan *plan, GError **error)
     /* posix_spawn() cannot ask for a parent-death signal, and fork() costs more than a round. */
     static _Alignas(16) char stack[1 << 16];
     Launch state = {.plan = plan};
+    if (!guard_start())
+        return probe_fail(error, "cannot start a process");
     pid_t pid =
         clone(launch, stack + sizeof stack, CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, &state, &process->fd);
     if (pid < 0)

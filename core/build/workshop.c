@@ -125,10 +125,9 @@ char *workshop_describe_failure(Workshop *workshop, char *const *argv, const Job
 {
     g_autofree char *first = compiler_first_error(*result->errors ? result->errors : result->output);
     g_autofree char *end = process_describe(result->wait_status), *command = flags_join(argv);
-    if (strstr(result->errors, "No space left on device") || strstr(result->errors, "Disk quota exceeded")) {
-        error_set(error, "the disk that holds %s is full", workshop->cache->root);
+    if (!cache_check_complaint(workshop->cache, result->errors, error) ||
+        !cache_check_complaint(workshop->cache, result->output, error))
         return NULL;
-    }
     g_autofree char *log =
         g_strdup_printf("$ %s\n%s%sIt %s.\n", command, *result->errors ? "" : result->output, result->errors, end);
     Digest key = digest_of(log, NULL);
