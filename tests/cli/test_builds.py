@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 from support import CC, TIMED_KERNEL, Case, config, cost, kernel, needs, needs_x86, timed_project
 
@@ -317,37 +316,6 @@ class NeverStale(BuildCase):
         repo = self.repo(self.header_project())
         self.assertEqual(self.ns(repo, env={"CPATH": f"{outside.path}/a"}), 100)
         self.assertEqual(self.ns(repo, env={"CPATH": f"{outside.path}/b"}), 200)
-
-
-class Cache(BuildCase):
-    own_cache = True
-
-    def test_truncated_files_are_made_again(self):
-        repo = self.repo(timed_project(100))
-        self.assertEqual(self.ns(repo), 100)
-        for share in 0.5, 0:
-            for path in self.cache.rglob("*"):
-                if path.is_file():
-                    os.truncate(path, int(path.stat().st_size * share))
-            self.assertEqual(self.ns(repo), 100)
-
-    def test_the_cache_keeps_within_its_bound(self):
-        def size():
-            return sum(path.stat().st_size for path in self.cache.rglob("*") if path.is_file())
-
-        repo = self.repo({**timed_project(), "src/cost.c": "volatile char big[400000] = {7};\n" + cost("big[0]")})
-        self.assertEqual(self.ns(repo), 7)
-        self.assertGreater(size(), 1 << 20)
-        self.assertEqual(self.ns(repo, env={"PERFHUNT_CACHE_MB": "1"}), 7)
-        self.assertLess(size(), 1 << 20)
-        self.assertEqual(self.ns(repo), 7)
-
-    def test_several_runs_may_share_a_new_cache_and_store(self):
-        repo = self.repo(timed_project("NS"))
-        with ThreadPoolExecutor(3) as pool:
-            times = list(pool.map(lambda ns: self.ns(repo, f"--flags=-DNS={ns}"), (10, 20, 10)))
-        self.assertEqual(times, [10, 20, 10])
-        self.assertEqual(repo.rows("SELECT count(*) FROM timings"), [(3,)])
 
 
 class OnlyWhatIsNeeded(BuildCase):

@@ -84,8 +84,9 @@ class Help(Case):
     def test_each_command_has_help_with_examples(self):
         folder = self.folder()
         usage = folder.run("--help").out
-        for command in "matrix", "compare", "bisect", "sql", "init":
-            self.assertIn(f"\n  {command} ", usage)
+        commands = re.findall(r"(?m)^  (\w+) +[A-Z]", usage)
+        self.assertLessEqual({"matrix", "compare", "bisect", "sql", "init", "cache"}, set(commands))
+        for command in commands:
             self.assertRegex(folder.run(command, "--help").out, rf"(?s)Examples?:.*\n  perfhunt {command}")
         self.assertEqual(folder.run(status=2).err, usage)
 

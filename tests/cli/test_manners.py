@@ -4,11 +4,10 @@ import os
 import pty
 import signal
 import subprocess
-import time
 from contextlib import suppress
-from pathlib import Path
 
-from support import CC, HANG_SECONDS, PERFHUNT, Case, Outcome, check, config, cost, kernel, timed_project
+from running import finish, is_running, running_until, wait_until
+from support import CC, PERFHUNT, Case, Outcome, check, config, cost, kernel, timed_project
 
 SCRIBBLER = kernel(
     "scribble() + cost()",
@@ -29,20 +28,6 @@ static int scribble(void) {
 def contents(folder):
     paths = (path for path in folder.rglob("*") if not path.is_relative_to(folder / ".git/perfhunt"))
     return {(path, path.is_file() and (hash(path.read_bytes()), path.stat().st_mtime_ns)) for path in paths}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + HANG_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("gave up waiting")
-        time.sleep(0.01)
-
-
-def is_running(pid):
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
-    return False
 
 
 class UsersFiles(Case):
@@ -71,22 +56,9 @@ class Interruption(Case):
     def interrupt(self, repo, number, *arguments):
         """Signals a matrix once something has written its process id to $PIDS, and checks that all of those end."""
         pids = self.scratch / "pids"
-        process = subprocess.Popen(
-            [PERFHUNT, "matrix", "--target", "native", *arguments],
-            cwd=repo.path,
-            env={**self.env, "PIDS": str(pids)},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        with process:
-            try:
-                wait_until(lambda: process.poll() is not None or (pids.exists() and pids.read_text().endswith("\n")))
-                process.send_signal(number)
-                out, err = process.communicate(timeout=HANG_SECONDS)
-            finally:
-                process.kill()
-        outcome = check(Outcome(process.returncode, out, err), -number)
+        with running_until(pids, repo, "matrix", "--target", "native", *arguments, env={"PIDS": str(pids)}) as process:
+            process.send_signal(number)
+            outcome = finish(process, -number)
         wait_until(lambda: not any(map(is_running, pids.read_text().split())))
         return outcome
 
