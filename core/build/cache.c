@@ -140,16 +140,22 @@ static bool move_in(Cache *cache, const char *scratch_path, const char *path)
     return rename(scratch_path, path) == 0 || cache_touch(path);
 }
 
+void cache_count(Cache *cache, int64_t bytes)
+{
+    cache->added_bytes += bytes;
+    if (cache->added_bytes > MAX(cache->bound_bytes / 16, 1 << 20))
+        settle(cache);
+}
+
 bool cache_adopt(Cache *cache, const char *scratch_path, const char *path, GError **error)
 {
     if (!cache_check_room(cache, error))
         return false;
     struct timespec times[] = {{.tv_nsec = UTIME_NOW}, {.tv_sec = seal_of(scratch_path, path)}};
-    cache->added_bytes += files_bytes(scratch_path);
+    int64_t bytes = files_bytes(scratch_path);
     if (utimensat(AT_FDCWD, scratch_path, times, 0) < 0 || !move_in(cache, scratch_path, path))
         return refuse(path, error);
-    if (cache->added_bytes > MAX(cache->bound_bytes / 16, 1 << 20))
-        settle(cache);
+    cache_count(cache, bytes);
     return true;
 }
 

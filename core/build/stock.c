@@ -114,9 +114,15 @@ static Runs sweep_runs(const char *root)
 }
 
 typedef struct {
-    const char *path;
+    char *path;
     int64_t bytes, used_ns;
+    bool is_held;
 } Item;
+
+static void item_clear(Item *item)
+{
+    g_free(item->path);
+}
 
 static int oldest_first(const void *a, const void *b)
 {
@@ -124,28 +130,69 @@ static int oldest_first(const void *a, const void *b)
     return (x->used_ns > y->used_ns) - (x->used_ns < y->used_ns);
 }
 
-/* An item that is half removed has a broken seal, so being killed here does no harm. */
+static void add_items(GArray *items, const char *parent, const char *name, int64_t held_from_ns)
+{
+    g_autoptr(GPtrArray) paths = paths_in(parent, name);
+    for (guint i = 0; i < paths->len; i++) {
+        Item item = {g_strdup(paths->pdata[i]), files_bytes(paths->pdata[i]), files_changed_ns(paths->pdata[i]), false};
+        item.is_held = item.used_ns >= held_from_ns;
+        g_array_append_val(items, item);
+    }
+}
+
+static void close_at(int *fd)
+{
+    close(*fd);
+}
+
+/* Returns the locks of the sites that nobody has, which keep it so until the array is freed. */
+static GArray *add_sites(GArray *items, const char *root)
+{
+    GArray *locks = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_set_clear_func(locks, (GDestroyNotify)close_at);
+    g_autoptr(GPtrArray) sites = paths_in(root, STOCK_SITES);
+    for (guint i = 0; i < sites->len; i++) {
+        int fd = open(sites->pdata[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        g_array_append_val(locks, fd);
+        bool is_free = flock(fd, LOCK_EX | LOCK_NB) == 0;
+        g_autofree char *abandoned = g_build_filename(sites->pdata[i], "here", NULL);
+        if (is_free)
+            files_remove(abandoned);
+        add_items(items, sites->pdata[i], "builds", is_free ? G_MAXINT64 : 0);
+    }
+    return locks;
+}
+
+/* A folder is first moved to where the next sweep would find it, so that half of one is never taken for the whole. */
+static bool discard(const char *root, const char *path)
+{
+    g_autofree char *bin = g_build_filename(root, STOCK_SCRATCH, "evicted", NULL);
+    return unlink(path) == 0 || files_remove(rename(path, bin) == 0 ? bin : path);
+}
+
+/* Brings a cache that is over `bound_bytes` down to `goal_bytes`. */
 static Stock evict(const char *root, int64_t held_from_ns, int64_t bound_bytes, int64_t goal_bytes)
 {
     Stock stock = {0};
-    g_autoptr(GPtrArray) paths = paths_in(root, STOCK_ITEMS);
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
-    for (guint i = 0; i < paths->len; i++) {
-        Item item = {paths->pdata[i], files_bytes(paths->pdata[i]), files_changed_ns(paths->pdata[i])};
-        g_array_append_val(items, item);
-        stock.bytes += item.bytes;
-    }
+    g_array_set_clear_func(items, (GDestroyNotify)item_clear);
+    add_items(items, root, STOCK_ITEMS, held_from_ns);
+    g_autoptr(GArray) locks G_GNUC_UNUSED = add_sites(items, root);
     g_array_sort(items, oldest_first);
+    for (guint i = 0; i < items->len; i++)
+        stock.bytes += g_array_index(items, Item, i).bytes;
     bool is_over = stock.bytes > bound_bytes;
     for (guint i = 0; i < items->len; i++) {
         const Item *item = &g_array_index(items, Item, i);
-        bool is_held = item->used_ns >= held_from_ns;
-        if (is_over && !is_held && (stock.bytes > goal_bytes || !goal_bytes) && files_remove(item->path)) {
+        bool must_go = !bound_bytes || (is_over && stock.bytes > goal_bytes);
+        if (must_go && !item->is_held && discard(root, item->path)) {
             stock.bytes -= item->bytes;
             stock.freed_bytes += item->bytes;
         } else {
             stock.items++;
-            stock.held_bytes += is_held ? item->bytes : 0;
+            stock.held_bytes += item->is_held ? item->bytes : 0;
         }
     }
     return stock;

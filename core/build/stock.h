@@ -4,7 +4,8 @@
  *     files/ledger        the bytes in all items, which saves adding them up; and the lock on all of this
  *     scratch/NAME/       a run's own folder
  *     scratch/NAME/alive  made when the run starts, and locked for as long as it lives
- *     runtime/            a few small files that must keep their names and dates
+ *     sites/N/builds/KEY  an item too: a project's own build, as site.h keeps it. A run that has sites/N locked holds
+ * all. runtime/            a few small files that must keep their names and dates
  *
  * A run touches each item before it uses it, so an item last used before the oldest live run began is nobody's. */
 #pragma once
@@ -15,6 +16,7 @@
 
 #define STOCK_ITEMS "files"
 #define STOCK_SCRATCH "scratch"
+#define STOCK_SITES "sites"
 #define STOCK_NAMED "runtime"
 #define STOCK_ALIVE "alive"
 
