@@ -225,7 +225,7 @@ static size_t choose_layouts(const Contest *contest, int *layouts)
     }
     /* Big effects are settled within the first family, which saves links; from then on each cycle has its own. */
     int cycle = (int)(contest->rounds / LAB_CYCLE), family = MAX(cycle - (SHARED_CYCLES - 1), 0);
-    if (contest->rules.known_spread)
+    if (contest->rules.known_spread || contest->rules.spares_links)
         family %= 4;
     for (int i = 0; i < LAB_CYCLE; i++)
         layouts[i] = contest->rules.is_as_linked ? LAB_AS_LINKED : is_quick ? 0 : family * LAB_CYCLE + i;

@@ -49,6 +49,7 @@ typedef struct {
     bool is_as_linked;   /* every round in the layout with no padding, identical entries too */
     double known_spread; /* of a round, if earlier ones tell; then a probe may stop after very few */
     const char *anchor;  /* the commit of the seats' anchors, or NULL */
+    bool spares_links;   /* few families of layouts take turns, as they do with a known spread */
 } Rules;
 
 typedef struct {
