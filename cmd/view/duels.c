@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+enum { MOST_IDENTICAL_ROWS = 30, MOST_NAMED = 3 };
+
 static void note(char ***notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 static void note(char ***notes, const char *format, ...)
 {
@@ -41,9 +43,32 @@ static void note_duel(char ***notes, const Duel *duel)
              "%s with %s is %s only in the layout as linked, and the same across layouts: that is placement, which any "
              "edit may change.",
              point->kernel, variant, change);
-    else if (duel->has_moved && duel->pair->is_identical)
-        note(notes, "%s with %s is the same code, moved: if your own build times it differently, that is placement.",
-             point->kernel, variant);
+}
+
+static bool is_only_moved(const Duel *duel)
+{
+    return duel->has_moved && duel->pair->is_identical && !duel->as_linked;
+}
+
+static bool has_own_kernels(const Duel *duel)
+{
+    return duel->pair->baseline->entry->point->has_own_kernels || duel->pair->candidate->entry->point->has_own_kernels;
+}
+
+/* "a, b, c and 7 more: `text`", of the kernels whose duels it is true of. */
+static void note_kernels(char ***notes, const Duels *duels, bool (*is_true)(const Duel *), const char *text)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < duels->all->len; i++) {
+        char *kernel = ((Duel *)duels->all->pdata[i])->pair->candidate->entry->point->kernel;
+        if (is_true(duels->all->pdata[i]) && g_hash_table_add(seen, kernel) && g_hash_table_size(seen) <= MOST_NAMED)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", kernel);
+    }
+    if (g_hash_table_size(seen) > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", g_hash_table_size(seen) - MOST_NAMED);
+    if (names->len)
+        note(notes, "%s: %s", names->str, text);
 }
 
 char **duels_notes(const Duels *duels)
@@ -51,6 +76,11 @@ char **duels_notes(const Duels *duels)
     char **notes = g_new0(char *, 1);
     for (guint i = 0; i < duels->all->len; i++)
         note_duel(&notes, duels->all->pdata[i]);
+    note_kernels(&notes, duels, is_only_moved,
+                 "the same code, moved. If your own build times it differently, that is placement.");
+    note_kernels(&notes, duels, has_own_kernels,
+                 "timed from a revision's own kernel file, since the work tree's fails there. A change to the kernel "
+                 "itself therefore counts too.");
     for (int side = 0; side < 2; side++) {
         const GPtrArray *only = side ? duels->only_b : duels->only_a;
         for (guint i = 0; i < only->len; i++)
@@ -59,12 +89,10 @@ char **duels_notes(const Duels *duels)
     return notes;
 }
 
-static void add_time(Table *table, const Seat *seat, double ns)
+static char *spell_value(const Seat *seat, double value)
 {
-    g_autofree char *time =
-        isfinite(ns) ? format_time(ns) : g_strdup(seat->status == STATUS_OK ? "" : status_name(seat->status));
-    table_add(table, ALIGN_RIGHT, terminal_colour(seat->status == STATUS_OK ? COLOUR_NONE : COLOUR_WARNING), "%s",
-              time);
+    return isfinite(value) ? format_value(seat->metric, value)
+                           : g_strdup(seat->status == STATUS_OK ? "" : status_name(seat->status));
 }
 
 /* What the two sides have in common. */
@@ -82,22 +110,56 @@ static char *shared_variant(const Point *a, const Point *b)
     return g_strchug(point_variant(shared));
 }
 
-static void add_row(Table *table, const Pair *pair, bool names_suite)
+static const Point *candidate_at(const Duels *duels, guint index)
+{
+    return ((Duel *)duels->all->pdata[index])->pair->candidate->entry->point;
+}
+
+static const char *verdict_word(const Duel *duel)
+{
+    const Pair *pair = duel->pair;
+    return duel->is_broken && !pair->is_bound ? "broken" : verdict_name(pair->verdict);
+}
+
+char **duel_cells(const Duels *duels, const Duel *duel)
+{
+    const Pair *pair = duel->pair;
+    const Point *a = pair->baseline->entry->point, *b = pair->candidate->entry->point;
+    /* Duels come suite by suite. */
+    bool names_suite = point_differs(candidate_at(duels, 0), candidate_at(duels, duels->all->len - 1), AXIS_SUITE);
+    bool has_ratio = !isnan(pair->ratio), is_two = point_differs(a, b, AXIS_KERNEL);
+    bool is_scaled = !pair->is_bound && !metric_is_exact(pair->candidate->metric);
+    char *cells[] = {
+        g_strconcat(names_suite ? b->suite : "", names_suite ? ": " : "", is_two ? a->kernel : "", is_two ? " → " : "",
+                    b->kernel, NULL),
+        shared_variant(a, b),
+        spell_value(pair->baseline, pair->baseline->ns),
+        spell_value(pair->candidate, is_scaled ? pair->baseline->ns * pair->ratio : pair->candidate->ns),
+        has_ratio && !pair->is_bound ? format_ratio(pair->ratio) : g_strdup(""),
+        has_ratio && !pair->is_identical ? format_interval(pair->low, pair->high)
+                                         : g_strdup(pair->is_identical ? "identical code" : ""),
+        g_strdup(verdict_word(duel)),
+        NULL,
+    };
+    return g_memdup2(cells, sizeof cells);
+}
+
+static Align align_of(size_t column)
+{
+    return column >= 2 && column <= 4 ? ALIGN_RIGHT : ALIGN_LEFT;
+}
+
+static void add_row(Table *table, const Duels *duels, const Duel *duel)
 {
     static const Colour COLOURS[] = {
         [VERDICT_INCONCLUSIVE] = COLOUR_WARNING, [VERDICT_SLOWER] = COLOUR_BAD, [VERDICT_FASTER] = COLOUR_GOOD};
-    const Point *a = pair->baseline->entry->point, *b = pair->candidate->entry->point;
-    bool has_ratio = !isnan(pair->ratio), is_two = point_differs(a, b, AXIS_KERNEL);
-    g_autofree char *variant = shared_variant(a, b), *ratio = format_ratio(pair->ratio),
-                    *interval = format_interval(pair->low, pair->high);
-    table_add(table, ALIGN_LEFT, "", "%s%s%s%s%s", names_suite ? b->suite : "", names_suite ? ": " : "",
-              is_two ? a->kernel : "", is_two ? " → " : "", b->kernel);
-    table_add(table, ALIGN_LEFT, "", "%s", variant);
-    add_time(table, pair->baseline, pair->baseline->ns);
-    add_time(table, pair->candidate, pair->is_bound ? pair->candidate->ns : pair->baseline->ns * pair->ratio);
-    table_add(table, ALIGN_RIGHT, "", "%s", has_ratio && !pair->is_bound ? ratio : "");
-    table_add(table, ALIGN_LEFT, "", "%s", pair->is_identical ? "identical code" : has_ratio ? interval : "");
-    table_add(table, ALIGN_LEFT, terminal_colour(COLOURS[pair->verdict]), "%s", verdict_name(pair->verdict));
+    const Pair *pair = duel->pair;
+    const Colour colours[] = {[2] = pair->baseline->status == STATUS_OK ? COLOUR_NONE : COLOUR_WARNING,
+                              [3] = pair->candidate->status == STATUS_OK ? COLOUR_NONE : COLOUR_WARNING,
+                              [6] = duel->is_broken ? COLOUR_BAD : COLOURS[pair->verdict]};
+    g_auto(GStrv) cells = duel_cells(duels, duel);
+    for (size_t i = 0; i < G_N_ELEMENTS(colours); i++)
+        table_add(table, align_of(i), terminal_colour(colours[i]), "%s", cells[i]);
     table_end_row(table);
 }
 
@@ -106,15 +168,20 @@ void duels_print(const Duels *duels, bool is_verbose)
     static const char *const HEADINGS[] = {"kernel", "with", "A", "B", "B/A", "99% interval", "verdict"};
     g_autoptr(Table) table = table_new("  ");
     for (size_t i = 0; i < G_N_ELEMENTS(HEADINGS); i++)
-        table_add(table, i >= 2 && i <= 4 ? ALIGN_RIGHT : ALIGN_LEFT, terminal_colour(COLOUR_FAINT), "%s", HEADINGS[i]);
+        table_add(table, align_of(i), terminal_colour(COLOUR_FAINT), "%s", HEADINGS[i]);
     table_end_row(table);
-    bool names_suite = false;
-    for (guint i = 1; i < duels->all->len; i++)
-        names_suite |= point_differs(((Duel *)duels->all->pdata[0])->pair->candidate->entry->point,
-                                     ((Duel *)duels->all->pdata[i])->pair->candidate->entry->point, AXIS_SUITE);
+    guint identical = 0;
     for (guint i = 0; i < duels->all->len; i++)
-        add_row(table, ((Duel *)duels->all->pdata[i])->pair, names_suite);
-    table_print(table, stdout);
+        identical += ((Duel *)duels->all->pdata[i])->pair->is_identical;
+    bool hides_identical = identical > MOST_IDENTICAL_ROWS && !is_verbose;
+    for (guint i = 0; i < duels->all->len; i++)
+        if (!hides_identical || !((Duel *)duels->all->pdata[i])->pair->is_identical)
+            add_row(table, duels, duels->all->pdata[i]);
+    if (!hides_identical || identical < duels->all->len)
+        table_print(table, stdout);
+    if (hides_identical)
+        terminal_line(COLOUR_NONE, "  %u%s are the same, with identical code; -v lists them.", identical,
+                      identical < duels->all->len ? " more" : "");
     for (guint i = 0; is_verbose && i < duels->all->len; i++)
         spread_print(((Duel *)duels->all->pdata[i])->contest);
     g_auto(GStrv) notes = duels_notes(duels);
@@ -131,6 +198,8 @@ json_t *json_of_duels(const Duels *duels, bool is_verbose)
         const Pair *pair = duel->pair;
         json_t *result = json_of_point(pair->candidate->entry->point);
         Status status = pair->candidate->status != STATUS_OK ? pair->candidate->status : pair->baseline->status;
+        json_object_set_new(result, "threshold",
+                            json_real(bench_threshold(duel->contest->bench, pair->candidate->entry)));
         json_object_update_new(result, json_pack("{ss so so ss sb so so so}", "verdict", verdict_name(pair->verdict),
                                                  "ratio", json_of_number(pair->ratio), "interval",
                                                  json_of_interval(pair->low, pair->high), "status", status_name(status),

@@ -32,8 +32,10 @@ guint duels_count(const Duels *duels, Verdict verdict)
 static void add_duel(Bench *bench, Duels *duels, const DuelRules *rules, Entry *a, Entry *b)
 {
     Duel *duel = g_new0(Duel, 1);
+    /* Two versions of a kernel need not compute the same. */
+    bool ignores_results = rules->ignores_results || a->point->has_own_kernels || b->point->has_own_kernels;
     duel->contest = contest_new(
-        bench, &(Rules){.purpose = rules->purpose, .agreement = rules->ignores_results ? AGREE_NOT : AGREE_WITH_FIRST});
+        bench, &(Rules){.purpose = rules->purpose, .agreement = ignores_results ? AGREE_NOT : AGREE_WITH_FIRST});
     duel->pair = contest_pair(duel->contest, a, b, (Aim){.wants_verdict = true});
     g_ptr_array_add(duels->all, duel);
 }
@@ -101,27 +103,83 @@ static bool play(Bench *bench, const Duels *duels, Verdict sought, GError **erro
     return play_pass(bench, duels, 1, sought && duels_count(duels, sought) ? sought : VERDICT_INCONCLUSIVE, error);
 }
 
+static bool has_failed(const Entry *entry)
+{
+    return entry->status != STATUS_OK && entry->status != STATUS_UNSUPPORTED;
+}
+
+static bool wants_own_kernels(const Config *config, const Point *point, const GPtrArray *entries)
+{
+    const Suite *suite = config_suite(config, point->suite);
+    for (guint i = 0; point->revision && *suite->kernels && !suite->has_own_kernels && i < entries->len; i++)
+        if (has_failed(entries->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Puts those of `own` that work in the place of the entries that failed. Returns whether there were any. */
+static bool replace_failed(GPtrArray *entries, const GPtrArray *own)
+{
+    bool has_replaced = false;
+    for (guint i = entries->len; i-- > 0;) {
+        const Entry *failed = entries->pdata[i];
+        guint count = 0;
+        for (guint j = 0; has_failed(failed) && j < own->len; j++) {
+            Entry *entry = own->pdata[j];
+            if (entry->status == STATUS_OK && case_is_of(entry->point->kernel, failed->point->kernel))
+                g_ptr_array_insert(entries, (int)(i + ++count), entry);
+        }
+        if (count)
+            g_ptr_array_remove_index(entries, i);
+        has_replaced |= count > 0;
+    }
+    return has_replaced;
+}
+
+static bool try_own_kernels(Bench *bench, Duels *duels, const Config *config, const GPtrArray *pairs,
+                            const GPtrArray *prepared, GError **error)
+{
+    for (guint i = 0; config && i < pairs->len; i++) {
+        if (!point_differs(pairs->pdata[i], pairs->pdata[i ^ 1], AXIS_REVISION) ||
+            !wants_own_kernels(config, pairs->pdata[i], prepared->pdata[i]))
+            continue;
+        g_autoptr(Point) point = point_copy(pairs->pdata[i]);
+        g_autoptr(GPtrArray) own = g_ptr_array_new();
+        point->has_own_kernels = true;
+        if (!bench->lab->ops->prepare(bench->lab, &(Order){point, false, own}, 1, error))
+            return false;
+        duels->has_own_kernels |= replace_failed(prepared->pdata[i], own);
+    }
+    return true;
+}
+
 Duels *duels_run(Bench *bench, const GPtrArray *pairs, const DuelRules *rules, GError **error)
 {
     g_autoptr(Duels) duels = g_new(Duels, 1);
     *duels = (Duels){g_ptr_array_new_with_free_func((GDestroyNotify)duel_free), g_ptr_array_new(), g_ptr_array_new(),
-                     g_ptr_array_new_with_free_func((GDestroyNotify)alignment_free)};
+                     false, g_ptr_array_new_with_free_func((GDestroyNotify)alignment_free)};
     progress_say(&bench->progress, 0, "building %u points", pairs->len);
     g_autoptr(GPtrArray) prepared = lab_prepare(bench->lab, pairs, false, error);
-    for (guint i = 0; prepared && i < pairs->len; i += 2)
+    if (!prepared || !try_own_kernels(bench, duels, rules->own_kernels_of, pairs, prepared, error))
+        return NULL;
+    for (guint i = 0; i < pairs->len; i += 2)
         add_duels(bench, duels, rules, (Point **)pairs->pdata + i, (GPtrArray **)prepared->pdata + i);
-    return prepared && play(bench, duels, rules->sought, error) ? g_steal_pointer(&duels) : NULL;
+    return play(bench, duels, rules->sought, error) ? g_steal_pointer(&duels) : NULL;
 }
 
 bool duels_check_placement(Bench *bench, Duels *duels, GError **error)
 {
     /* Times in one layout are no measure of a commit, so they stay out of the store. */
-    Bench brief = {.lab = bench->lab, .threshold = bench->threshold, .budget_s = PLACEMENT_BUDGET_S};
+    Bench brief = {.lab = bench->lab,
+                   .threshold = bench->threshold,
+                   .budget_s = PLACEMENT_BUDGET_S,
+                   .thresholds = bench->thresholds};
     double deadline_s = bench->lab->timing_s + bench->lab->building_s + ALL_PLACEMENTS_S;
     for (guint i = 0; i < duels->all->len; i++) {
         Duel *duel = duels->all->pdata[i];
         Entry *a = duel->pair->baseline->entry, *b = duel->pair->candidate->entry;
-        duel->has_moved = duel->pair->verdict == VERDICT_SAME && !digest_equal(&a->placement, &b->placement) &&
+        duel->has_moved = bench->metric == METRIC_TIME && duel->pair->verdict == VERDICT_SAME &&
+                          !digest_equal(&a->placement, &b->placement) &&
                           !point_differs(a->point, b->point, AXIS_KERNEL);
         if (!duel->has_moved || b->run_s > PLACEMENT_BUDGET_S / 20 ||
             bench->lab->timing_s + bench->lab->building_s > deadline_s)

@@ -239,8 +239,8 @@ static bool time_some(Filler *filler, GPtrArray *untimed, GError **error)
     GHashTable *anchor = commit ? anchor_at(filler, commit, error) : NULL;
     if (commit && !anchor)
         return false;
-    g_autoptr(Contest) contest =
-        contest_new(bench, &(Rules){.purpose = "matrix", .agreement = AGREE_NOT, .wants_times = true});
+    g_autoptr(Contest) contest = contest_new(
+        bench, &(Rules){.purpose = "matrix", .agreement = AGREE_NOT, .wants_times = true, .spares_links = true});
     for (guint i = 0; i < untimed->len;)
         if (!g_strcmp0(series_of(filler, untimed->pdata[i])->anchor, commit))
             contest_seat(contest, g_ptr_array_steal_index(untimed, i));

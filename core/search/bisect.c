@@ -214,7 +214,7 @@ Finding *bisect_run(const Inquiry *inquiry, const Config *config, const GPtrArra
     /* A commit may well change a result, and be the culprit for it. */
     bool is_history = point_differs(pairs->pdata[0], pairs->pdata[1], AXIS_REVISION);
     bool is_undecided = false;
-    finding->ends = duels_run(inquiry->bench, pairs, &(DuelRules){"ends", is_history, inquiry->sought}, error);
+    finding->ends = duels_run(inquiry->bench, pairs, &(DuelRules){"ends", is_history, inquiry->sought, NULL}, error);
     if (!finding->ends || !note_ends(inquiry, finding, &is_undecided, error))
         return NULL;
 

@@ -82,7 +82,7 @@ static bool try_origin(const Inquiry *inquiry, const GPtrArray *pairs, const GPt
     brief.budget_s = brief.budget_s ? brief.budget_s : STRIDE_BUDGET_S;
     progress_say(&inquiry->bench->progress, 0, "looking for a good end: %u back", depth);
     set_origin(pairs, line->pdata[depth]);
-    g_autoptr(Duels) duels = duels_run(&brief, pairs, &(DuelRules){"probe", true, inquiry->sought}, error);
+    g_autoptr(Duels) duels = duels_run(&brief, pairs, &(DuelRules){"probe", true, inquiry->sought, NULL}, error);
     *trial = ORIGIN_BROKEN;
     for (guint i = 0; duels && i < duels->all->len; i++) {
         const Pair *pair = ((Duel *)duels->all->pdata[i])->pair;

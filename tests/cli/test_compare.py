@@ -75,15 +75,17 @@ class Verdicts(Case):
 
     def test_a_side_that_fails_is_not_a_pass(self):
         repo = self.history(100, "broken")
-        outcome = repo.run("compare", "v1", "HEAD", status=2)
+        outcome = repo.run("compare", "v1", "HEAD", status=1)
         self.assertRegex(outcome.out, r"build-failed: src/cost\.c:1:\d+: error")
+        repo.run("compare", "flags=-Dbroken=1", "flags=-O2", status=2)
 
     def test_a_changed_result_is_not_a_pass(self):
         text = "#include <perfhunt.h>\nint cost(void);\n"
         text += "PH_KERNEL(k) { PH_LOOP { PH_ELAPSED_NS(5); } PH_RESULT(cost()); }"
         repo = self.history(1, 2).write({"bench/work.c": text, "bench/fine.c": kernel(5, "fine")})
-        outcome = repo.run("compare", "v1", "HEAD", status=3)
+        outcome = repo.run("compare", "v1", "HEAD", status=1)
         self.assertIn("its result is 2, not 1", outcome.out)
+        repo.write({"src/cost.c": cost("N")}).run("compare", "flags=-DN=1", "flags=-DN=2", status=3)
 
     def test_a_side_that_hangs_is_slower(self):
         repo = self.history(100, "({ for (volatile int forever = 1; forever;); 1; })")
