@@ -48,7 +48,8 @@ static const char *target_label(const Point *point)
 static char *describe_surprise(const Pair *pair)
 {
     const Point *lesser = pair->baseline->entry->point, *point = pair->candidate->entry->point;
-    g_autofree char *change = ratio_words(pair->ratio), *interval = format_interval(pair->low, pair->high);
+    g_autofree char *change = ratio_words(pair->candidate->metric, pair->ratio),
+                    *interval = format_interval(pair->low, pair->high);
     if (point_differs(point, lesser, AXIS_TARGET))
         return g_strdup_printf("The %s target is %s than %s with %s %s (99%% interval %s).", point->target, change,
                                *lesser->target ? lesser->target : "the default", point->cc, point->flags, interval);

@@ -37,7 +37,8 @@ static void note_duel(char ***notes, const Duel *duel)
                  kernel, 'A' + side, variant);
     }
     const Point *point = duel->pair->candidate->entry->point;
-    g_autofree char *variant = point_variant(point), *change = ratio_words(duel->as_linked);
+    g_autofree char *variant = point_variant(point),
+                    *change = ratio_words(duel->pair->candidate->metric, duel->as_linked);
     if (duel->as_linked)
         note(notes,
              "%s with %s is %s only in the layout as linked, and the same across layouts: that is placement, which any "

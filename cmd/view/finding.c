@@ -50,7 +50,7 @@ static void print_ends(const FindingView *view)
     for (guint i = 0; i < duels->len; i++) {
         const Pair *pair = ((Duel *)duels->pdata[i])->pair;
         const Point *point = pair->candidate->entry->point;
-        g_autofree char *variant = point_variant(point), *change = ratio_words(pair->ratio),
+        g_autofree char *variant = point_variant(point), *change = ratio_words(pair->candidate->metric, pair->ratio),
                         *interval = format_interval(pair->low, pair->high);
         g_autofree char *subject = subject_of(pair->candidate->entry);
         if (pair->is_bound)
@@ -139,7 +139,8 @@ static void print_harm(const FindingView *view, const Harm *harm, bool names_sub
     Metric metric = view->inquiry->bench->metric;
     g_autofree char *before = format_value(metric, effect->before_ns), *after = format_value(metric, effect->after_ns),
                     *subject = subject_of(effect->candidate);
-    g_autofree char *change = ratio_words(effect->ratio), *interval = format_interval(effect->low, effect->high);
+    g_autofree char *change = ratio_words(metric, effect->ratio),
+                    *interval = format_interval(effect->low, effect->high);
     bool is_more = exceeds_ends(view, effect), is_whole = !is_more && harm->share > 0.995;
     g_autofree char *size = effect->is_bound ? g_strdup_printf("%s timing out", effect->ratio > 1 ? "starts" : "stops")
                             : is_whole       ? g_strdup_printf("%s → %s", before, after)
@@ -171,7 +172,7 @@ static void print_culprit(const FindingView *view, const Culprit *culprit)
         Metric metric = view->inquiry->bench->metric;
         g_autofree char *before = format_value(metric, culprit->cured.before_ns),
                         *after = format_value(metric, culprit->cured.after_ns),
-                        *change = ratio_words(culprit->cured.ratio);
+                        *change = ratio_words(metric, culprit->cured.ratio);
         terminal_line(COLOUR_GOOD, "  Cure: %s (%s → %s, %s)", culprit->cure, before, after, change);
     }
     print_list(COLOUR_NONE, "  It hurts in ", culprit->sources);

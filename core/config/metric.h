@@ -27,3 +27,6 @@ bool metric_is_exact(Metric metric);
 
 typedef enum { UNIT_NS, UNIT_BYTES, UNIT_COUNT } MetricUnit;
 MetricUnit metric_unit(Metric metric);
+
+/* "2.1x slower", "12% faster" or, for a size, "12% larger". The caller frees it. */
+char *ratio_words(Metric metric, double ratio);

@@ -3,6 +3,7 @@
 #include "core/build/build.h"
 #include "core/config/error.h"
 #include "core/lab/cases.h"
+#include "core/lab/gauge.h"
 #include "core/lab/inspect.h"
 #include "core/lab/round.h"
 #include "core/lab/runner.h"
@@ -98,7 +99,7 @@ static bool add_case(const Built *built, const char *name, GError **error)
     entry->empty_loop_ns = runner->trial->has_own_clock ? 0 : runner->trial->empty_loop_ns;
     entry->run_s = runner->trial->waited_s;
     runner_take_failure(entry, runner->trial);
-    return true;
+    return gauge_fit(built->local, entry, built->kernel, error);
 }
 
 /* A kernel is only asked for its sweeps if it may have any. If that run fails, the trials will say so. */

@@ -71,7 +71,7 @@ static void merge_culprit(Finding *finding, Culprit *culprit)
 static bool search_duel(const Inquiry *inquiry, const Pair *ends, Finding *finding, GError **error)
 {
     const Entry *bad = ends->candidate->entry;
-    g_autofree char *variant = point_variant(bad->point), *change = ratio_words(ends->ratio);
+    g_autofree char *variant = point_variant(bad->point), *change = ratio_words(inquiry->bench->metric, ends->ratio);
     g_autofree char *difference = ends->is_bound ? NULL : results_difference(ends->baseline->entry, bad);
     progress_say(&inquiry->bench->progress, 0, "%s is %s%s with %s", bad->point->kernel,
                  ends->is_bound ? "at least " : "", change, variant);

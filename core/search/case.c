@@ -8,15 +8,6 @@ const char *bisect_verdict_name(BisectVerdict verdict)
     return NAMES[verdict];
 }
 
-char *ratio_words(double ratio)
-{
-    double size = ratio < 1 ? 1 / ratio : ratio;
-    const char *way = ratio < 1 ? "faster" : "slower";
-    if (size < 1.495)
-        return g_strdup_printf("%.*f%% %s", size < 1.0995, (size - 1) * 100, way);
-    return g_strdup_printf("%.*fx %s", size < 9.95, size, way);
-}
-
 Culprit *culprit_new(const Effect *effect, double share)
 {
     Culprit *culprit = g_new0(Culprit, 1);
@@ -110,9 +101,10 @@ static void add_chart(Finding *finding, double direction, const Space *space, co
         chart_free(chart);
 }
 
-static void note_rest(Finding *finding, double direction, const char *kernel, const Space *space, const Trail *trail)
+static void note_rest(Finding *finding, Metric metric, double direction, const char *kernel, const Space *space,
+                      const Trail *trail)
 {
-    g_autofree char *rest = ratio_words(exp(direction * trail->rest_size));
+    g_autofree char *rest = ratio_words(metric, exp(direction * trail->rest_size));
     if (trail->rest == REST_VANISHED)
         finding_note(finding, "%s: timed again, the ends were the same.", kernel);
     else if (trail->rest == REST_DRIFT)
@@ -134,7 +126,7 @@ void finding_add_trail(Finding *finding, const Inquiry *inquiry, const Space *sp
     const char *kernel = ends->candidate->entry->point->kernel;
     double direction = inquiry->sought == VERDICT_SLOWER ? 1 : -1;
     add_chart(finding, direction, space, ends, trail);
-    note_rest(finding, direction, kernel, space, trail);
+    note_rest(finding, inquiry->bench->metric, direction, kernel, space, trail);
     if (trail->skipped->len > 1)
         finding_note(finding, "Skipped %u %s that could not be timed, such as %s", trail->skipped->len, space->plural,
                      (char *)trail->skipped->pdata[0]);
@@ -142,7 +134,8 @@ void finding_add_trail(Finding *finding, const Inquiry *inquiry, const Space *sp
         finding_note(finding, "Skipped %s", (char *)trail->skipped->pdata[0]);
     for (guint i = 0; i < trail->shifts->len; i++) {
         const Shift *shift = trail->shifts->pdata[i];
-        g_autofree char *name = space_label(space, shift_step(shift)), *change = ratio_words(shift->effect.ratio);
+        g_autofree char *name = space_label(space, shift_step(shift)),
+                        *change = ratio_words(inquiry->bench->metric, shift->effect.ratio);
         g_autofree char *undoer = shift->undoer ? space_label(space, shift_step(shift->undoer)) : NULL;
         bool is_undoer = false;
         for (guint j = 0; j < trail->shifts->len; j++)

@@ -96,6 +96,3 @@ typedef bool AxisSearch(const Inquiry *inquiry, const Pair *ends, GPtrArray *cul
                         GError **error);
 
 AxisSearch search_commits;
-
-/* "2.1x slower" or "12% faster". The caller frees it. */
-char *ratio_words(double ratio);

@@ -150,7 +150,8 @@ static void note_rootless(const Inquiry *inquiry, const Commits *commits, const 
                           Finding *finding)
 {
     guint step = g_array_index(shift->steps, guint, 0);
-    g_autofree char *id = commit_name(&commits->space, step), *change = ratio_words(shift->effect.ratio);
+    g_autofree char *id = commit_name(&commits->space, step),
+                    *change = ratio_words(inquiry->bench->metric, shift->effect.ratio);
     const Point *good = ends->baseline->entry->point;
     finding->is_unsure = true;
     if (commit_is_outside(&commits->space, step))

@@ -17,8 +17,10 @@ static const double FAINT = 2, CLEAR = 3, PLAIN = 8;
 
 Effect effect_of(const Pair *pair)
 {
-    return (Effect){pair->baseline->entry, pair->candidate->entry,           pair->ratio,   pair->low, pair->high,
-                    pair->baseline->ns,    pair->baseline->ns * pair->ratio, pair->is_bound};
+    double before = pair->baseline->ns;
+    double after = before && pair->candidate->ns ? before * pair->ratio : pair->candidate->ns;
+    return (Effect){pair->baseline->entry, pair->candidate->entry, pair->ratio, pair->low, pair->high, before, after,
+                    pair->is_bound};
 }
 
 guint shift_step(const Shift *shift)
