@@ -9,7 +9,7 @@ static void merge_row(float *restrict best, const float *restrict row, size_t le
         best[k] = larger(best[k], row[k]);
 }
 
-void max_over(float *out, const float *in, const size_t shape[3], const bool reduced[3])
+static void max_by_rows(float *out, const float *in, const size_t shape[3], const bool reduced[3])
 {
     size_t kept[3];
     for (size_t axis = 0; axis < 3; axis++)
@@ -25,4 +25,11 @@ void max_over(float *out, const float *in, const size_t shape[3], const bool red
             else
                 merge_row(best, in, shape[2]);
         }
+}
+
+void max_over(float *out, const float *in, const size_t shape[3], const bool reduced[3])
+{
+    /* Each row that is reduced ends with folding the lanes, so one long row beats many short ones. */
+    size_t joined[3] = {shape[0], 1, shape[1] * shape[2]};
+    max_by_rows(out, in, reduced[1] && reduced[2] ? joined : shape, reduced);
 }

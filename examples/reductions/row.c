@@ -9,7 +9,9 @@ float row_max(float best, const float *row, size_t length)
     for (size_t lane = 0; lane < LANES; lane++)
         lanes[lane] = best;
     for (; length >= LANES; row += LANES, length -= LANES)
-#pragma GCC unroll 1
+#ifndef __clang__
+#pragma GCC unroll 1 /* gcc leaves this loop scalar once it has unrolled it */
+#endif
         for (size_t lane = 0; lane < LANES; lane++)
             lanes[lane] = larger(lanes[lane], row[lane]);
     for (size_t i = 0; i < length; i++)
