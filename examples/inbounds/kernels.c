@@ -1,5 +1,6 @@
 #include "add.h"
 
+#include <assert.h>
 #include <perfhunt.h>
 
 /* Three arrays of this length fit in a first-level cache, so that the loop's own cost is what shows. */
@@ -18,6 +19,9 @@ static void time_add(void (*add)(Array sum, Array a, Array b))
         PH_KEEP(sum);
     }
     PH_RESULT_BYTES(sum, sizeof sum);
+    /* perfhunt compares the results of one kernel, not those of two. */
+    for (size_t i = 0; i < LENGTH; i++)
+        assert(sum[i] == a[i] + b[i]);
 }
 
 PH_KERNEL(unchecked)

@@ -23,10 +23,28 @@ static void read_shape(size_t shape[3])
 
 static float *allocate(size_t count)
 {
-    float *values = malloc(count * sizeof *values);
+    float *values = calloc(count, sizeof *values);
     if (!values)
         fail("an array of this SHAPE does not fit in memory");
     return values;
+}
+
+/* perfhunt compares results within a suite, not across two, so each is held to the definition. No value is negative. */
+static void check_maxima(const float *out, size_t outputs, const float *in, const size_t shape[3],
+                         const bool reduced[3])
+{
+    float *expected = allocate(outputs);
+    size_t rows = reduced[1] ? 1 : shape[1], columns = reduced[2] ? 1 : shape[2];
+    for (size_t i = 0; i < shape[0]; i++)
+        for (size_t j = 0; j < shape[1]; j++)
+            for (size_t k = 0; k < shape[2]; k++) {
+                size_t at = ((reduced[0] ? 0 : i) * rows + (reduced[1] ? 0 : j)) * columns + (reduced[2] ? 0 : k);
+                expected[at] = larger(expected[at], *in++);
+            }
+    for (size_t at = 0; at < outputs; at++)
+        if (out[at] != expected[at])
+            fail("the maxima are wrong");
+    free(expected);
 }
 
 PH_KERNEL(max)
@@ -53,6 +71,7 @@ PH_KERNEL(max)
         PH_KEEP(out);
     }
     PH_RESULT_BYTES(out, outputs * sizeof *out);
+    check_maxima(out, outputs, in, shape, reduced);
     free(in);
     free(out);
 }

@@ -1,5 +1,6 @@
 #include "tensor.h"
 
+#include <assert.h>
 #include <perfhunt.h>
 
 static void time_add(void (*add)(float *sum, const float *a, const float *b))
@@ -15,6 +16,9 @@ static void time_add(void (*add)(float *sum, const float *a, const float *b))
         PH_KEEP(sum);
     }
     PH_RESULT_BYTES(sum, sizeof sum);
+    /* perfhunt compares the results of one kernel, not those of two. */
+    for (size_t i = 0; i < ELEMENTS; i++)
+        assert(sum[i] == a[i] + b[i]);
 }
 
 PH_KERNEL(held)

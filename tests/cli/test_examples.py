@@ -39,15 +39,15 @@ class Example(Case):
         self.assertEqual({result["status"] for result in results}, {"ok"})
         return {result["kernel"]: result for result in results}
 
-    def assert_agree(self, a, b, spoil):
-        """Also that the check can fail: `spoil` is a file, a text in it, and a replacement that makes B wrong."""
+    def assert_agree(self, a, b, spoil, status="crashed"):
+        """Also that the check can fail: `spoil` is a file, a text in it, and a replacement that gives B `status`."""
         self.compare(a, b)
         path, right, wrong = spoil
         source = (self.example.path / path).read_text()
         self.assertIn(right, source)
         self.example.write({path: source.replace(right, wrong)})
         results = self.example.json("compare", a, b, *COARSE, status=None)["results"]
-        self.assertEqual({result["status"] for result in results}, {"wrong-result"})
+        self.assertEqual({result["status"] for result in results}, {status})
 
     def assert_explained(self, *arguments, functions, kinds, also=()):
         """The first function is one of `functions`. Each of `kinds` is found, and no other but those in `also`."""
@@ -64,7 +64,7 @@ class Argmin(Example):
 
     def test_findmin_gives_the_same_index(self):
         spoil = ("src/argmin.c", "x[i] < best", "x[i] > best")
-        self.assert_agree("kernel=findmin cc=clang", "kernel=argmin cc=clang", spoil)
+        self.assert_agree("kernel=argmin cc=clang", "kernel=findmin cc=clang", spoil)
 
     def test_the_branch_became_a_select(self):
         points = ("target=x86-64", "target=native", "-k", "argmin", "--cc", "clang")
@@ -153,7 +153,7 @@ class ShiftIndices(Example):
         self.assertEqual([culprit["commit"] for culprit in answer["culprits"]], [self.fix])
 
     def test_the_trees_agree(self):
-        self.assert_agree("v1.0 cc=gcc", "cc=gcc", ("src/shift.c", ">= cutoff", "> cutoff"))
+        self.assert_agree("v1.0 cc=gcc", "cc=gcc", ("src/shift.c", ">= cutoff", "> cutoff"), status="wrong-result")
 
     def test_bisect_finds_the_speed_up(self):
         self.assert_bisected("--cc", "gcc")

@@ -1,5 +1,6 @@
 #include "../src/stats.h"
 
+#include <assert.h>
 #include <perfhunt.h>
 
 enum { COUNT = 512000 };
@@ -30,6 +31,8 @@ PH_KERNEL(findmin)
         PH_KEEP(findmin(x, COUNT).index);
     }
     PH_RESULT(findmin(x, COUNT).index);
+    /* perfhunt compares the results of one kernel, not those of two. */
+    assert(findmin(x, COUNT).index == argmin(x, COUNT));
 }
 
 PH_KERNEL(mean)
