@@ -3,35 +3,13 @@
 #include "store/functions.h"
 #include "store/schema.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 struct Query {
     Database *database;
     sqlite3_stmt *statement;
     QueryUnknown unknown;
 };
-
-static bool fail_as_unfilled(const char *path, GError **error)
-{
-    return store_error_set(error,
-                           "%s: nothing has been measured yet; perfhunt matrix, compare and bisect fill the store, "
-                           "and --db names another",
-                           path);
-}
-
-static bool check_version(Database *database, GError **error)
-{
-    int version;
-    if (!schema_read_version(database, &version, error))
-        return false;
-    if (version == 0)
-        return fail_as_unfilled(database->path, error);
-    return version == schema_latest_version() ||
-           store_error_set(error, "%s: an older perfhunt wrote this store; the next run that measures will upgrade it",
-                           database->path);
-}
 
 static bool is_one_of(const char *name, const char *first, const char *second)
 {
@@ -71,14 +49,8 @@ static bool restrict_to_reading(Database *database, GError **error)
 
 Query *query_open(const char *path, GError **error)
 {
-    if (access(path, F_OK) != 0 && errno == ENOENT) {
-        fail_as_unfilled(path, error);
-        return NULL;
-    }
-
-    g_autoptr(Database) database = database_open(path, DATABASE_READ, error);
-    if (!database || !check_version(database, error) || !functions_register(database, error) ||
-        !restrict_to_reading(database, error))
+    g_autoptr(Database) database = schema_open_filled(path, error);
+    if (!database || !functions_register(database, error) || !restrict_to_reading(database, error))
         return NULL;
     /* Otherwise a mistyped "column" is silently taken for a string. */
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL);

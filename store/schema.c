@@ -1,5 +1,8 @@
 #include "store/schema.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 extern const char embedded_schema_sql[];
 
 enum { APPLICATION_ID = 0x50485354 }; /* "PHST" */
@@ -66,4 +69,34 @@ bool schema_migrate(Database *database, GError **error)
     int version;
     return schema_read_version(database, &version, error) &&
            (version == schema_latest_version() || migrate_under_lock(database, error));
+}
+
+static bool fail_as_unfilled(const char *path, GError **error)
+{
+    return store_error_set(error,
+                           "%s: nothing has been measured yet; perfhunt matrix, compare and bisect fill the store, "
+                           "and --db names another",
+                           path);
+}
+
+static bool check_version(Database *database, GError **error)
+{
+    int version;
+    if (!schema_read_version(database, &version, error))
+        return false;
+    if (version == 0)
+        return fail_as_unfilled(database->path, error);
+    return version == schema_latest_version() ||
+           store_error_set(error, "%s: an older perfhunt wrote this store; the next run that measures will upgrade it",
+                           database->path);
+}
+
+Database *schema_open_filled(const char *path, GError **error)
+{
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        fail_as_unfilled(path, error);
+        return NULL;
+    }
+    g_autoptr(Database) database = database_open(path, DATABASE_READ, error);
+    return database && check_version(database, error) ? g_steal_pointer(&database) : NULL;
 }

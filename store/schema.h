@@ -11,3 +11,6 @@ bool schema_read_version(Database *database, int *version, GError **error);
 
 /* Brings an empty or older store to the latest version, whole or not at all. Several processes may try at once. */
 bool schema_migrate(Database *database, GError **error);
+
+/* Opens a store of the latest version for reading. For one that is missing or empty, the error says how to fill it. */
+Database *schema_open_filled(const char *path, GError **error);
