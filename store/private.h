@@ -8,3 +8,7 @@ struct Store {
     Database *database;
     int64_t run_id; /* 0 before store_run_begin() */
 };
+
+struct Archive {
+    Database *database;
+};

@@ -1,0 +1,74 @@
+#include "core/attribute/choice.h"
+
+#include "core/config/error.h"
+#include "core/config/suggest.h"
+#include "probes/text.h"
+
+typedef struct {
+    const char *noun;
+    size_t offset; /* of the name in an ArchiveSeries */
+    char **wanted;
+    GRegex *pattern;
+} Filter;
+
+static const char *name_in(const ArchiveSeries *setting, const Filter *filter)
+{
+    const char *name = G_STRUCT_MEMBER(const char *, setting, filter->offset);
+    return *name || filter->offset != offsetof(ArchiveSeries, target) ? name : "default";
+}
+
+/* A pattern is tried on a case's name, and on its kernel's. */
+static bool passes(const Filter *filter, const char *name)
+{
+    if (filter->pattern)
+        return g_regex_match(filter->pattern, name, 0, NULL) ||
+               g_regex_match_full(filter->pattern, name, (gssize)strcspn(name, "/"), 0, 0, NULL, NULL);
+    for (char **wanted = filter->wanted; *wanted; wanted++)
+        if (g_str_equal(*wanted, name) || (!**wanted && g_str_equal(name, "default")))
+            return true;
+    return false;
+}
+
+static bool refuse(const Filter *filter, const GPtrArray *left, bool is_narrowed, GError **error)
+{
+    enum { MOST_NAMED = 12 };
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < left->len; i++)
+        g_hash_table_add(known, (char *)name_in(left->pdata[i], filter));
+    const char *typed = filter->pattern ? g_regex_get_pattern(filter->pattern) : *filter->wanted ? *filter->wanted : "";
+    g_autofree const char **names = text_sorted_keys(known);
+    g_autofree char *near = suggest_near(typed, names);
+    guint count = g_hash_table_size(known);
+    names[MIN(count, MOST_NAMED)] = NULL;
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    return error_set(error, "nothing is stored for the %s '%s'%s%s; there are: %s%s", filter->noun, typed, near,
+                     is_narrowed ? " with the other options" : "", list, count > MOST_NAMED ? ", ..." : "");
+}
+
+GPtrArray *choice_make(const GArray *settings, const HistoryQuery *query, GError **error)
+{
+    const Filter FILTERS[] = {
+        {"suite", offsetof(ArchiveSeries, suite), query->suite, NULL},
+        {"kernel", offsetof(ArchiveSeries, kernel), NULL, query->kernel},
+        {"compiler", offsetof(ArchiveSeries, cc), query->cc, NULL},
+        {"flags", offsetof(ArchiveSeries, flags), query->flags, NULL},
+        {"target", offsetof(ArchiveSeries, target), query->target, NULL},
+        {"host", offsetof(ArchiveSeries, host), query->host, NULL},
+        {"metric", offsetof(ArchiveSeries, metric), query->metric, NULL},
+    };
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    for (guint i = 0; i < settings->len; i++)
+        g_ptr_array_add(left, &g_array_index(settings, ArchiveSeries, i));
+    for (const Filter *filter = FILTERS; filter != FILTERS + G_N_ELEMENTS(FILTERS) && left->len; filter++) {
+        if (!filter->wanted && !filter->pattern)
+            continue;
+        g_autoptr(GPtrArray) before = g_steal_pointer(&left);
+        left = g_ptr_array_new();
+        for (guint i = 0; i < before->len; i++)
+            if (passes(filter, name_in(before->pdata[i], filter)))
+                g_ptr_array_add(left, before->pdata[i]);
+        if (!left->len && !refuse(filter, before, before->len < settings->len, error))
+            return NULL;
+    }
+    return g_steal_pointer(&left);
+}
