@@ -56,6 +56,14 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
          "A variable for the kernels; repeat a name to try each value", "NAME=VALUE"},
         {"suite", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.suite, "Only these suites of perfhunt.yaml",
          "NAME,..."},
+        {"build", 0, 0, G_OPTION_ARG_FILENAME, &job->commands.build, "The project's own build, in place of any suite",
+         "COMMAND"},
+        {"run", 0, 0, G_OPTION_ARG_FILENAME, &job->commands.run,
+         "Its benchmark: timed whole, unless its output is read", "COMMAND"},
+        {"read", 0, 0, G_OPTION_ARG_FILENAME, &job->commands.read, "The benchmark's harness, such as google-benchmark",
+         "NAME"},
+        {"pattern", 0, 0, G_OPTION_ARG_FILENAME, &job->commands.pattern,
+         "Or a pattern with the groups kernel, value and unit", "REGEX"},
         {"own-kernels", 0, 0, G_OPTION_ARG_NONE, &job->has_own_kernels,
          "Use each revision's kernel files, not the work tree's", NULL},
         {"metric", 0, 0, G_OPTION_ARG_FILENAME, &job->metric_text,
@@ -107,7 +115,7 @@ bool job_plan(Job *job, bool adds_native, GError **error)
             g_ptr_array_add(files, g_ptr_array_steal_index(job->operands, i));
         else
             i++;
-    job->config = suites_load(job->project, files, error);
+    job->config = suites_load(job->project, files, &job->commands, error);
     for (guint i = 0; job->config && i < job->config->suites->len; i++)
         ((Suite *)job->config->suites->pdata[i])->has_own_kernels = job->has_own_kernels;
     job->plan = job->config ? plan_new(job->config, &job->axes, adds_native, error) : NULL;
@@ -146,8 +154,10 @@ bool job_split_range(Job *job, GError **error)
 bool job_start(Job *job, const char *command, const GPtrArray *points, GError **error)
 {
     for (guint i = 0; i < points->len; i++) {
-        g_autofree char *compiler = toolchain_locate(((Point *)points->pdata[i])->cc, error);
-        if (!compiler)
+        const Point *point = points->pdata[i];
+        bool is_built = suite_builds_compiler(config_suite(job->config, point->suite), point->cc);
+        g_autofree char *compiler = is_built ? NULL : toolchain_locate(point->cc, error);
+        if (!compiler && !is_built)
             return false;
     }
     if (job->is_dry_run)
@@ -220,8 +230,9 @@ void job_clear(Job *job)
     char **lists[] = {job->axes.suite, job->axes.cc, job->axes.flags, job->axes.target, job->axes.env};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
-    char *texts[] = {job->filter_text,  job->db,        job->threshold_text, job->budget_text,
-                     job->timeout_text, job->seed_text, job->metric_text,    job->command_line};
+    char *texts[] = {job->filter_text,    job->db,           job->threshold_text, job->budget_text,
+                     job->timeout_text,   job->seed_text,    job->metric_text,    job->command_line,
+                     job->commands.build, job->commands.run, job->commands.read,  job->commands.pattern};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }

@@ -7,10 +7,12 @@
 #include "core/config/plan.h"
 #include "core/lab/local.h"
 #include "core/measure/bench.h"
+#include "core/repo/suites.h"
 
 typedef struct {
     /* From the options. */
     PlanOptions axes;
+    Commands commands;
     char *filter_text, *db, *threshold_text, *budget_text, *timeout_text, *seed_text, *metric_text;
     gboolean is_json, is_verbose, is_dry_run, has_own_kernels;
     char *command_line;

@@ -5,6 +5,7 @@
 #include "core/config/suggest.h"
 #include "probes/guard.h"
 #include "probes/process.h"
+#include "probes/run.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -64,6 +65,7 @@ static ExitStatus dispatch(char ***arguments, GError **error)
 
 int main(int argc, char **argv)
 {
+    run_serve_as_launcher(argv);
     /* Only for the help's text: numbers and patterns are the same in every locale. */
     setlocale(LC_CTYPE, "");
     g_auto(GStrv) arguments = g_strdupv(argv + (argc > 0));

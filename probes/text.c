@@ -57,6 +57,14 @@ int text_compare(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+void text_set_add_all(GHashTable *set, GHashTable *table)
+{
+    GHashTableIter each;
+    gpointer key;
+    for (g_hash_table_iter_init(&each, table); g_hash_table_iter_next(&each, &key, NULL);)
+        g_hash_table_add(set, g_strdup(key));
+}
+
 const char **text_sorted_keys(GHashTable *table)
 {
     guint count;

@@ -19,6 +19,9 @@ void text_add_once(char ***list, const char *text);
 /* A set of strings that it owns. */
 GHashTable *text_set_new(void);
 
+/* Adds a copy of each key of `table` to such a set. */
+void text_set_add_all(GHashTable *set, GHashTable *table);
+
 /* The keys of a table, sorted and NULL-terminated. The caller frees the array alone. */
 const char **text_sorted_keys(GHashTable *table);
 

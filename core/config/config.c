@@ -4,6 +4,7 @@
 #include "core/config/suggest.h"
 #include "core/config/thresholds.h"
 #include "core/config/value.h"
+#include "probes/reader.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -23,7 +24,7 @@ typedef struct {
     const Key *keys;   /* up to a row without a name */
 } Section;
 
-static ValueRead read_suites, read_anchor, read_thresholds, read_matrix, refuse_command_suite;
+static ValueRead read_suites, read_anchor, read_thresholds, read_matrix;
 
 static const Key top_keys[] = {
     {"suites", read_suites, offsetof(Config, suites)},
@@ -48,11 +49,12 @@ static const Key suite_keys[] = {
     {"env", value_read_environment, offsetof(Suite, env)},
     {"prepare", value_read_command, offsetof(Suite, prepare)},
     {"cpus", value_read_cpus, offsetof(Suite, cpus)},
-    {"build", refuse_command_suite, 0},
-    {"run", refuse_command_suite, 0},
-    {"read", refuse_command_suite, 0},
-    {"pattern", refuse_command_suite, 0},
-    {"link", refuse_command_suite, 0},
+    {"build", value_read_command, offsetof(Suite, build)},
+    {"run", value_read_command, offsetof(Suite, run)},
+    {"read", value_read_command, offsetof(Suite, read)},
+    {"pattern", value_read_command, offsetof(Suite, pattern)},
+    {"names", value_read_texts, offsetof(Suite, names)},
+    {"link", value_read_libraries, offsetof(Suite, link)},
     {0},
 };
 
@@ -70,9 +72,9 @@ static const Section matrix_section = {"indented under a 'matrix:' that is at th
 Suite *suite_new(const char *name)
 {
     Suite *suite = g_new0(Suite, 1);
-    char ***lists[] = {&suite->kernels, &suite->sources,  &suite->exclude, &suite->include,
-                       &suite->overlay, &suite->data,     &suite->flags,   &suite->cflags,
-                       &suite->libs,    &suite->cxxflags, &suite->compat,  &suite->env};
+    char ***lists[] = {&suite->kernels, &suite->sources, &suite->exclude, &suite->include, &suite->overlay,
+                       &suite->data,    &suite->flags,   &suite->cflags,  &suite->libs,    &suite->cxxflags,
+                       &suite->compat,  &suite->env,     &suite->names,   &suite->link};
 
     suite->name = g_strdup(name);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -85,13 +87,31 @@ void suite_free(Suite *suite)
     if (!suite)
         return;
 
-    char **lists[] = {suite->kernels, suite->sources, suite->exclude, suite->include,  suite->overlay, suite->data,
-                      suite->flags,   suite->cflags,  suite->libs,    suite->cxxflags, suite->compat,  suite->env};
+    char **lists[] = {suite->kernels, suite->sources, suite->exclude, suite->include, suite->overlay,
+                      suite->data,    suite->flags,   suite->cflags,  suite->libs,    suite->cxxflags,
+                      suite->compat,  suite->env,     suite->names,   suite->link};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
-    g_free(suite->name);
-    g_free(suite->prepare);
+    char *texts[] = {suite->name, suite->prepare, suite->build, suite->run, suite->read, suite->pattern};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
     g_free(suite);
+}
+
+bool suite_is_command(const Suite *suite)
+{
+    return !*suite->kernels;
+}
+
+bool suite_builds_compiler(const Suite *suite, const char *cc)
+{
+    return suite->build && !suite_is_command(suite) && !*suite->link && strchr(cc, '/');
+}
+
+bool suite_names_target(const Suite *suite)
+{
+    return (suite->build && strstr(suite->build, "PERFHUNT_TARGET")) ||
+           (suite->run && strstr(suite->run, "PERFHUNT_TARGET"));
 }
 
 Config *config_new(void)
@@ -130,8 +150,7 @@ static char **usable_names(const Section *section)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (const Key *key = section->keys; key->name; key++)
-        if (key->read != refuse_command_suite)
-            g_strv_builder_add(names, key->name);
+        g_strv_builder_add(names, key->name);
     return g_strv_builder_end(names);
 }
 
@@ -150,13 +169,6 @@ static bool refuse_key(const Document *document, const Node *key, const Section 
         return document_fail(document, key, error, "unknown key '%s'%s", name, near);
     g_autofree char *all = g_strjoinv(", ", names);
     return document_fail(document, key, error, "unknown key '%s'; the keys here are %s", name, all);
-}
-
-static bool refuse_command_suite(const Value *value, void *field G_GNUC_UNUSED, GError **error)
-{
-    return document_fail(value->document, value->node, error,
-                         "'%s' is not supported: this version times kernel suites only; use 'kernels' and 'sources'",
-                         value->key);
 }
 
 static bool has_keys(const Node *node)
@@ -203,6 +215,30 @@ static bool check_suite_name(const Document *document, const Pair *pair, GError 
     return true;
 }
 
+static bool check_kind(const Suite *suite, GError **error)
+{
+    bool has_reader = suite->read || suite->pattern;
+    if (!*suite->kernels && !suite->run && !suite->build)
+        return error_set(error,
+                         "has no kernels; indent a line such as 'kernels: bench/*.c' or 'run: ./bench' under it");
+    if (*suite->kernels && suite->run)
+        return error_set(error, "has both 'kernels' and 'run'; make two suites of it");
+    if (*suite->link && !(*suite->kernels && suite->build))
+        return error_set(error, "has 'link', which needs 'kernels' and the 'build' that makes the libraries");
+    if ((has_reader || *suite->names) && !suite->run)
+        return error_set(error, "has no 'run' for 'read', 'pattern' or 'names' to apply to");
+    if (suite->read && suite->pattern)
+        return error_set(error, "has both 'read' and 'pattern'; keep one");
+    if (!*suite->kernels && (*suite->sources || *suite->exclude || *suite->include || *suite->flags || *suite->cflags ||
+                             *suite->cxxflags || *suite->libs || *suite->compat))
+        return error_set(error,
+                         "has no kernels, so its keys for compiling them would do nothing; put flags in 'build', "
+                         "or under 'matrix'");
+    g_autoptr(Format) format = has_reader ? format_new(suite->read, suite->pattern, error) : NULL;
+    g_prefix_error(error, "cannot read its output: ");
+    return format || !has_reader;
+}
+
 static bool read_suite(const Value *suites, const Pair *pair, GPtrArray *into, GError **error)
 {
     if (!check_suite_name(suites->document, pair, error))
@@ -215,11 +251,9 @@ static bool read_suite(const Value *suites, const Pair *pair, GPtrArray *into, G
     Value value = {suites->document, suites->folder, suite->name, pair->value};
     if (!read_section(&value, &suite_section, suite, error))
         return false;
-    if (!suite->kernels[0])
-        return document_fail(suites->document, pair->key, error,
-                             "suite '%s' has no kernels; indent a line such as 'kernels: bench/*.c' under it",
-                             suite->name);
-    return true;
+    g_autoptr(GError) cause = NULL;
+    return check_kind(suite, &cause) ||
+           document_fail(suites->document, pair->key, error, "suite '%s' %s", suite->name, cause->message);
 }
 
 static bool read_suites(const Value *value, void *field, GError **error)

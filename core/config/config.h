@@ -26,6 +26,10 @@ typedef struct {
     char **compat;        /* alternatives, each a string of flags that g_shell_parse_argv() accepts, or "" */
     char **env;           /* NAME=VALUE */
     char *prepare;        /* a shell command, or NULL */
+    char *build, *run;    /* likewise */
+    char *read, *pattern; /* a harness's name, or a regular expression, for the output of `run`; or NULL */
+    char **names;         /* for its results that have none */
+    char **link;          /* libraries that `build` makes, from the file's folder, and flags */
     int cpus;             /* a count, SUITE_CPUS_DETECT or SUITE_CPUS_ALL */
     bool has_own_kernels; /* set by an option: a revision that has the kernel files keeps its own */
 } Suite;
@@ -42,6 +46,15 @@ typedef struct {
 /* A suite with every list empty. */
 Suite *suite_new(const char *name);
 void suite_free(Suite *suite);
+
+/* Whether it has the project's own commands in place of kernel files. */
+bool suite_is_command(const Suite *suite);
+
+/* Whether `cc` may be a path to what its `build` makes, with which its kernel files are then compiled. */
+bool suite_builds_compiler(const Suite *suite, const char *cc);
+
+/* Whether `build` or `run` names PERFHUNT_TARGET. */
+bool suite_names_target(const Suite *suite);
 
 /* A configuration with no suites and no axes. */
 Config *config_new(void);

@@ -125,3 +125,11 @@ bool glob_any_matches(char *const *patterns, const char *path)
             return true;
     return false;
 }
+
+char *glob_literally(const char *path)
+{
+    GString *pattern = g_string_new(NULL);
+    for (; *path; path++)
+        g_string_append_printf(pattern, strchr("*?[", *path) ? "[%c]" : "%c", *path);
+    return g_string_free(pattern, FALSE);
+}

@@ -9,3 +9,6 @@ bool glob_matches(const char *pattern, const char *path);
 
 /* Whether any of the NULL-terminated `patterns` matches. */
 bool glob_any_matches(char *const *patterns, const char *path);
+
+/* A pattern that matches this path alone. The caller frees it. */
+char *glob_literally(const char *path);

@@ -10,9 +10,11 @@ typedef struct {
     Axis axis;
     char *variable;
     char **values;
+    enum { FROM_OPTION, FROM_FILE, FROM_DEFAULT } origin;
 } Dimension;
 
 struct Plan {
+    const Config *config;
     GArray *dimensions;
     char **suites;
 };
@@ -30,7 +32,7 @@ static char ***values_of(Plan *plan, Axis axis, const char *variable)
         if (dimension->axis == axis && !g_strcmp0(dimension->variable, variable))
             return &dimension->values;
     }
-    g_array_append_vals(plan->dimensions, &(Dimension){axis, g_strdup(variable), g_new0(char *, 1)}, 1);
+    g_array_append_vals(plan->dimensions, &(Dimension){axis, g_strdup(variable), g_new0(char *, 1), FROM_OPTION}, 1);
     return &g_array_index(plan->dimensions, Dimension, plan->dimensions->len - 1).values;
 }
 
@@ -38,6 +40,9 @@ static char ***values_of(Plan *plan, Axis axis, const char *variable)
 static void add_axis(Plan *plan, Axis axis, char *const *option, char *const *configured, char *const *defaults)
 {
     char ***values = values_of(plan, axis, NULL);
+    g_array_index(plan->dimensions, Dimension, plan->dimensions->len - 1).origin = option        ? FROM_OPTION
+                                                                                   : *configured ? FROM_FILE
+                                                                                                 : FROM_DEFAULT;
     for (char *const *text = option ? option : *configured ? configured : defaults; *text; text++) {
         bool is_list = option && axis != AXIS_FLAGS && **text;
         g_auto(GStrv) items =
@@ -89,7 +94,7 @@ static bool check_values(Plan *plan, GError **error)
 Plan *plan_new(const Config *config, const PlanOptions *options, bool adds_native, GError **error)
 {
     g_autoptr(Plan) plan = g_new(Plan, 1);
-    *plan = (Plan){g_array_new(FALSE, FALSE, sizeof(Dimension)), g_new0(char *, 1)};
+    *plan = (Plan){config, g_array_new(FALSE, FALSE, sizeof(Dimension)), g_new0(char *, 1)};
     g_array_set_clear_func(plan->dimensions, (GDestroyNotify)dimension_clear);
     for (guint i = 0; i < config->suites->len; i++)
         text_add_once(&plan->suites, ((Suite *)config->suites->pdata[i])->name);
@@ -120,9 +125,27 @@ static bool is_open(const Point *point, const Dimension *dimension)
                                : !*point_axis(point, dimension->axis);
 }
 
-static Point *with_value(const Point *point, const Dimension *dimension, const char *value)
+/* A suite with commands of its own has no variant but those asked for, and the file's compilers and flags are only
+ * for suites that compile something. NULL where the dimension's values apply. */
+static const char *own_value(const Plan *plan, const Point *point, const Dimension *dimension)
+{
+    const Suite *suite = point->suite ? config_suite(plan->config, point->suite) : NULL;
+    if (!suite || !(suite->build || suite->run) || dimension->axis < AXIS_CC || dimension->axis > AXIS_TARGET)
+        return NULL;
+    bool is_moot = !suite->build && dimension->axis != AXIS_TARGET && !text_matches("\\$\\{?C(C|XX)\\b", suite->run);
+    bool is_asked = dimension->origin == FROM_OPTION || (dimension->origin == FROM_FILE && !is_moot);
+    return is_asked ? NULL : dimension->axis == AXIS_CC ? POINT_OWN_CC : "";
+}
+
+static bool varies(const Plan *plan, const Point *point, const Dimension *dimension)
+{
+    return is_open(point, dimension) && !own_value(plan, point, dimension);
+}
+
+static Point *with_value(const Plan *plan, const Point *point, const Dimension *dimension, const char *value)
 {
     Point *copy = point_copy(point);
+    value = own_value(plan, point, dimension) ? own_value(plan, point, dimension) : value;
     if (is_open(point, dimension) && dimension->variable)
         copy->env = g_environ_setenv(copy->env, dimension->variable, value, TRUE);
     else if (is_open(point, dimension))
@@ -142,14 +165,16 @@ static bool check_names(const Plan *plan, const Point *point, GError **error)
 }
 
 /* `points` holds groups of `width` that share their choices. */
-static GPtrArray *multiply(const GPtrArray *points, guint width, const Dimension *dimension)
+static GPtrArray *multiply(const Plan *plan, const GPtrArray *points, guint width, const Dimension *dimension)
 {
     GPtrArray *product = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    bool is_any_open = is_open(points->pdata[0], dimension) || is_open(points->pdata[width - 1], dimension);
-    for (guint group = 0; group < points->len && product->len <= PLAN_MOST_POINTS; group += width)
+    for (guint group = 0; group < points->len && product->len <= PLAN_MOST_POINTS; group += width) {
+        bool is_any_open =
+            varies(plan, points->pdata[group], dimension) || varies(plan, points->pdata[group + width - 1], dimension);
         for (char **value = dimension->values; *value && (is_any_open || value == dimension->values); value++)
             for (guint i = 0; i < width; i++)
-                g_ptr_array_add(product, with_value(points->pdata[group + i], dimension, *value));
+                g_ptr_array_add(product, with_value(plan, points->pdata[group + i], dimension, *value));
+    }
     return product;
 }
 
@@ -160,7 +185,7 @@ static GPtrArray *expand(const Plan *plan, const Point *const *typed, guint widt
         g_ptr_array_add(points, point_copy(typed[i]));
     for (guint i = 0; i < plan->dimensions->len; i++) {
         g_autoptr(GPtrArray) factor = points;
-        points = multiply(factor, width, &g_array_index(plan->dimensions, Dimension, i));
+        points = multiply(plan, factor, width, &g_array_index(plan->dimensions, Dimension, i));
     }
     bool ok = points->len <= PLAN_MOST_POINTS ||
               error_set(error, "the grid has over %d points; narrow an axis", PLAN_MOST_POINTS);

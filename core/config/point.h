@@ -6,6 +6,9 @@
 
 typedef struct Point Point;
 
+/* The `cc` that leaves the choice to the project's own build. */
+#define POINT_OWN_CC "default"
+
 /* In a point as typed, an axis that was left out is NULL. In one that is given to a lab only `revision`, `branch` and
  * `kernel` may be. */
 struct Point {

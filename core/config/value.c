@@ -241,6 +241,17 @@ bool value_read_names(const Value *value, void *field, GError **error)
     return list_read(value, add_names, comma_joins_name, field, error);
 }
 
+static bool add_text(const Item *item, GPtrArray *list, GError **error)
+{
+    g_ptr_array_add(list, g_strdup(item->text));
+    return *item->text || error_set(error, "an entry is empty");
+}
+
+bool value_read_texts(const Value *value, void *field, GError **error)
+{
+    return list_read(value, add_text, NULL, field, error);
+}
+
 /* `[GOMP_CPU_AFFINITY=0,2]` is one variable. */
 static bool comma_joins_variable(const char *before G_GNUC_UNUSED, const char *after)
 {

@@ -14,6 +14,7 @@ ValueRead value_read_flags;        /* split into arguments */
 ValueRead value_read_libraries;    /* the same, but may start with a file */
 ValueRead value_read_alternatives; /* each a whole string of flags */
 ValueRead value_read_names;        /* compilers or targets */
+ValueRead value_read_texts;        /* as they are */
 ValueRead value_read_environment;  /* NAME=VALUE */
 
 ValueRead value_read_command; /* into a `char *` */

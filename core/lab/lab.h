@@ -33,7 +33,13 @@ typedef struct {
     Digest identity;  /* entries with the same one are the same, untimed; empty if it did not build */
     Digest placement; /* differs where the same code would be linked elsewhere */
     const char *cc_version, *target_meaning;
+    const char *compiler_flags; /* that the project's own build gave the compiler; NULL if not seen */
     bool is_dirty;
+
+    /* Of the project's own programs. A digest is empty where it is not known. */
+    bool is_command;
+    bool is_as_linked; /* its code has moved, and its layouts could not be drawn */
+    Digest code;       /* the same where only `placement` can make a difference */
 
     const GArray *results; /* of KernelResult; may be NULL */
     double work;           /* a call */
@@ -47,6 +53,8 @@ typedef struct {
     GHashTable *functions;   /* name to a digest of its code; may be NULL */
     GHashTable *inputs;      /* the set of the revision's files that it is made from; may be NULL */
     bool has_unknown_inputs; /* other files may matter too */
+    Digest likeness;         /* the same for entries that seem to be the same; may be empty */
+    bool is_provisional;     /* it was built on the leftovers of another point */
     double build_width;      /* how many CPUs its build could keep busy */
 
     void *handle; /* the lab's own */
