@@ -1,5 +1,7 @@
 #include "core/build/build.h"
 
+#include "core/build/supply.h"
+
 static bool is_named(const char *kernel, const void *name)
 {
     return g_str_equal(kernel, name);
@@ -37,6 +39,7 @@ static bool build_together(Workshop *workshop, const Build *builds, size_t count
 {
     for (size_t i = 0; i < count; i++) {
         Tree *tree = tree_get(workshop, builds[i].suite, builds[i].point, error);
+        tree = tree ? supply_get(workshop, tree, builds[i].point, builds[i].depth == DEPTH_REMEMBERED, error) : NULL;
         if (!tree)
             return false;
         for (guint j = 0; j < tree->kernel_files->len; j++)

@@ -89,24 +89,25 @@ static GPtrArray *find_strangers(Checkout *checkout)
     return strangers;
 }
 
-/* Also removes the folders that this leaves empty. */
-static void remove_file(const Checkout *checkout, const char *path)
+void checkout_remove(const char *top, const char *path)
 {
-    g_autofree char *full = g_build_filename(checkout->folder, path, NULL);
-    while (strlen(full) > strlen(checkout->folder) && remove(full) == 0)
+    g_autofree char *full = g_build_filename(top, path, NULL);
+    while (strlen(full) > strlen(top) && remove(full) == 0)
         *strrchr(full, '/') = '\0';
 }
 
-/* Makes real folders down to `path`: a link or a file in the way is removed, never followed. */
-static bool make_parents(Checkout *checkout, const char *path)
+/* Makes real folders down to `path`: a link or a file in the way is removed, never followed, and taken out of `written`
+ * if that is given. */
+static bool make_parents(const char *top, const char *path, GHashTable *written)
 {
-    g_autofree char *full = g_build_filename(checkout->folder, path, NULL);
-    char *inner = full + strlen(checkout->folder) + 1;
+    g_autofree char *full = g_build_filename(top, path, NULL);
+    char *inner = full + strlen(top) + 1;
     for (char *slash = strchr(inner, '/'); slash; slash = strchr(slash + 1, '/')) {
         struct stat status;
         *slash = '\0';
         if (lstat(full, &status) < 0 || !S_ISDIR(status.st_mode)) {
-            g_hash_table_remove(checkout->written, inner);
+            if (written)
+                g_hash_table_remove(written, inner);
             unlink(full);
             if (mkdir(full, 0700) < 0)
                 return false;
@@ -130,6 +131,19 @@ static bool create(const char *path, FileKind kind, GBytes *content)
     return file && fclose(file) == 0 && ok;
 }
 
+bool checkout_write(const char *top, TreeFile *file, GError **error)
+{
+    g_autofree char *path = g_build_filename(top, file->path, NULL);
+    g_autoptr(GBytes) content = tree_file_read(file, error);
+    if (!content)
+        return false;
+    bool has_parents = make_parents(top, file->path, NULL);
+    if (has_parents)
+        files_remove(path);
+    return (has_parents && create(path, file->kind, content)) ||
+           error_set(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
 static bool write_file(Checkout *checkout, TreeFile *file, GError **error)
 {
     g_autofree char *path = g_build_filename(checkout->folder, file->path, NULL);
@@ -139,7 +153,7 @@ static bool write_file(Checkout *checkout, TreeFile *file, GError **error)
     if (!content)
         return false;
     /* Where a path is both a file and a folder, the folder stays. */
-    if (!make_parents(checkout, file->path) || !create(path, file->kind, content) ||
+    if (!make_parents(checkout->folder, file->path, checkout->written) || !create(path, file->kind, content) ||
         utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW) < 0 || lstat(path, &status) < 0)
         return errno == EEXIST || error_set(error, "cannot write %s: %s", path, g_strerror(errno));
     Written written = {tree_file_ref(file), status.st_ino, false};
@@ -153,7 +167,7 @@ static gboolean remove_if_stale(gpointer path, gpointer value, gpointer data)
     const TreeFile *present = ((Written *)value)->file, *wanted = snapshot_find(checkout->snapshot, path);
     if (wanted && wanted->kind == present->kind && g_str_equal(wanted->id, present->id))
         return FALSE;
-    remove_file(checkout, path);
+    checkout_remove(checkout->folder, path);
     return TRUE;
 }
 
@@ -161,7 +175,7 @@ static bool fill(Checkout *checkout, const Snapshot *snapshot, GError **error)
 {
     g_autoptr(GPtrArray) strangers = checkout->is_tainted ? find_strangers(checkout) : g_ptr_array_new();
     for (guint i = 0; i < strangers->len; i++)
-        remove_file(checkout, ((TreeFile *)strangers->pdata[i])->path);
+        checkout_remove(checkout->folder, ((TreeFile *)strangers->pdata[i])->path);
     checkout->is_tainted = false;
     checkout->snapshot = snapshot;
     g_hash_table_foreach_remove(checkout->written, remove_if_stale, checkout);

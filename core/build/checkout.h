@@ -16,3 +16,7 @@ void checkouts_release(Checkouts *checkouts);
 
 /* Makes what a command has done to the held folder part of `snapshot`, and adds the paths it wrote to `written`. */
 bool checkouts_harvest(Checkouts *checkouts, Snapshot *snapshot, GHashTable *written, GError **error);
+
+/* For any other folder: writes one file in place of whatever is there; removes one, and the folders left empty. */
+bool checkout_write(const char *top, TreeFile *file, GError **error);
+void checkout_remove(const char *top, const char *path);

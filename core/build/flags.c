@@ -50,6 +50,9 @@ char **flags_for_compiler(const Workshop *workshop, const Suite *suite, const Po
                           bool is_cxx)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    /* Beside a build, the default variant has no flags. */
+    if (suite->build && !suite_is_command(suite))
+        g_strv_builder_add(words, "-O2");
     for (char **folder = suite->include; *folder; folder++) {
         g_autofree char *absolute = g_canonicalize_filename(*folder, workshop->project->root);
         add_localised(words, workshop, (char *[]){"-I", absolute, NULL});

@@ -100,6 +100,8 @@ Artifact *link_ask(Workshop *workshop, const Link *link, int layout, GError **er
     g_strv_builder_add_many(command, "-Wl,--wrap=main",
                             layout < 0 ? "-Wl,--unresolved-symbols=ignore-all" : "-Wl,--gc-sections", NULL);
     g_strv_builder_addv(command, (const char **)objects);
+    if (link->tree->libraries)
+        g_strv_builder_addv(command, (const char **)link->tree->libraries);
     g_strv_builder_addv(command, (const char **)toolchain->libs);
     return folder ? artifact_make(workshop, &key, command, folder) : NULL;
 }

@@ -41,16 +41,11 @@ bool members_is_needed(const Program *program, guint kernel, const Unit *unit)
     return g_hash_table_contains(reach->objects, artifact_object(unit->object));
 }
 
-static void add_copy(gpointer name, gpointer value G_GNUC_UNUSED, gpointer set)
-{
-    g_hash_table_add(set, g_strdup(name));
-}
-
 void members_remember(const Program *program)
 {
     for (guint i = 0; program->depth == DEPTH_OUTLINED && program->kernels[i]; i++) {
         Memory *memory = memory_of(program, i);
-        g_hash_table_foreach(((Reach *)program->reaches->pdata[i])->open, add_copy, memory->open);
+        text_set_add_all(memory->open, ((Reach *)program->reaches->pdata[i])->open);
         for (guint j = 0; j < program->link.units->len; j++) {
             const Unit *unit = program->link.units->pdata[j];
             if (members_is_needed(program, i, unit))
@@ -63,7 +58,7 @@ GPtrArray *members_candidates(const Program *program)
 {
     g_autoptr(GHashTable) remembered = text_set_new();
     for (guint i = 0; program->depth == DEPTH_REMEMBERED && program->kernels[i]; i++)
-        g_hash_table_foreach(memory_of(program, i)->paths, add_copy, remembered);
+        text_set_add_all(remembered, memory_of(program, i)->paths);
     GPtrArray *paths = g_ptr_array_new();
     const GPtrArray *lists[] = {program->link.tree->kernel_files, program->link.tree->sources};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)

@@ -35,7 +35,9 @@ static Toolchain *toolchain_for(Attempt *attempt, const Point *point, Language l
 {
     const Program *program = attempt->program;
     const Suite *suite = program->link.tree->suite;
-    return toolchain_get(program->workshop, suite, point, program->attempt ? suite->compat[program->attempt - 1] : "",
+    Point own = *point;
+    own.cc = program->link.tree->compiler ? program->link.tree->compiler : point->cc;
+    return toolchain_get(program->workshop, suite, &own, program->attempt ? suite->compat[program->attempt - 1] : "",
                          language, attempt->error);
 }
 

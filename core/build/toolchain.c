@@ -16,7 +16,10 @@ typedef struct Native {
 
 char *toolchain_locate(const char *cc, GError **error)
 {
-    g_autofree char *path = g_find_program_in_path(cc);
+    bool is_own = g_str_equal(cc, POINT_OWN_CC);
+    g_autofree char *path = g_find_program_in_path(!is_own ? cc : g_getenv("CC") ? g_getenv("CC") : "cc");
+    if (is_own && !path)
+        path = g_strdup("/usr/bin/cc");
     if (path)
         return g_canonicalize_filename(path, NULL);
     g_auto(GStrv) installed = compiler_installed();
@@ -244,7 +247,7 @@ Toolchain *toolchain_get(Workshop *workshop, const Suite *suite, const Point *po
         .target = g_strdup(point->target),
     };
     toolchain->reads_files = flags_read_files(toolchain->flags);
-    toolchain->links_files = flags_link_files(toolchain->flags, toolchain->libs);
+    toolchain->links_files = *suite->link || flags_link_files(toolchain->flags, toolchain->libs);
     start_probes(toolchain, is_cxx);
     return toolchain;
 }

@@ -34,5 +34,5 @@ Toolchain *toolchain_get(Workshop *workshop, const Suite *suite, const Point *po
 /* The driver and its flags, for the caller to add to and end. */
 GStrvBuilder *toolchain_command(const Toolchain *toolchain);
 
-/* The path of the compiler that the user calls `cc`. The caller frees it. */
+/* The path of the compiler that the user calls `cc`; for POINT_OWN_CC, $CC or cc. The caller frees it. */
 char *toolchain_locate(const char *cc, GError **error);

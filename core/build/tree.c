@@ -53,7 +53,35 @@ static const Snapshot *head_snapshot(Workshop *workshop)
     return workshop_keep(workshop, &key, head ? head : snapshot_new(), (GDestroyNotify)snapshot_free);
 }
 
-/* What git ignores is taken for build products, unless it is tracked or the suite asks for it. */
+/* Whether the files are few enough to copy. */
+static bool is_small(const Snapshot *snapshot, int64_t most_mb)
+{
+    int64_t bytes = 0;
+    GHashTableIter each;
+    gpointer file;
+    struct stat status;
+    for (g_hash_table_iter_init(&each, snapshot->files);
+         bytes >> 20 < most_mb && g_hash_table_iter_next(&each, NULL, &file);)
+        bytes += lstat(((TreeFile *)file)->disk_path, &status) == 0 ? MAX(status.st_size, status.st_blksize) : 0;
+    return bytes >> 20 < most_mb;
+}
+
+/* With no build, a command runs whatever the user has built. */
+static bool runs_as_it_stands(const Suite *suite)
+{
+    return suite_is_command(suite) && !suite->build && !suite->prepare;
+}
+
+static bool stays_in_place(const Workshop *workshop, const Suite *suite)
+{
+    enum { MOST_COPIED_MB = 128 };
+    if (runs_as_it_stands(suite))
+        return !workshop->is_listed || !is_small(workshop->work_tree, MOST_COPIED_MB);
+    return !suite->prepare && !suite->build;
+}
+
+/* What git ignores is taken for build products, unless it is tracked or the suite asks for it. So is CMake's cache,
+ * which would lead a build back to the work tree. */
 static Snapshot *copy_work_tree(Workshop *workshop, const Suite *suite)
 {
     Snapshot *copy = snapshot_new();
@@ -66,7 +94,8 @@ static Snapshot *copy_work_tree(Workshop *workshop, const Suite *suite)
                          (text_matches("\\.(h|hh|hpp|inc)$", path) && glob_any_matches(suite->include, path));
         for (size_t i = 0; i < G_N_ELEMENTS(asked); i++)
             is_wanted = is_wanted || glob_any_matches(asked[i], path);
-        if (is_wanted || !project_ignores(workshop->project, path))
+        bool is_product = suite->build && text_matches("(^|/)CMake(Cache\\.txt$|Files/)", path);
+        if (is_wanted || runs_as_it_stands(suite) || !(is_product || project_ignores(workshop->project, path)))
             snapshot_put(copy, file);
     }
     return copy;
@@ -176,7 +205,7 @@ GPtrArray *tree_kernel_files(const Snapshot *work_tree, const Suite *suite)
     return paths;
 }
 
-static bool list_files(Workshop *workshop, Tree *tree, GError **error)
+bool tree_list_files(Workshop *workshop, Tree *tree, GError **error)
 {
     const Suite *suite = tree->suite;
     tree->kernel_files = tree_kernel_files(workshop->work_tree, suite);
@@ -184,11 +213,11 @@ static bool list_files(Workshop *workshop, Tree *tree, GError **error)
     tree->data = snapshot_match(tree->snapshot, suite->data, NULL);
     keep_sources(tree, tree->kernel_files, NULL);
     keep_sources(tree, tree->sources, tree->kernel_files);
-    if (!tree->kernel_files->len)
+    if (!tree->kernel_files->len && !suite_is_command(suite))
         return error_set(
             error, CONFIG_FILE_NAME ":%d: no C or C++ file in the work tree matches the kernels of suite '%s' (%s)",
             suite->line, suite->name, suite->kernels[0]);
-    for (char **pattern = suite->data; *pattern && !tree->failure; pattern++) {
+    for (char **pattern = suite->data; *pattern && !tree->failure && !suite->build; pattern++) {
         g_autoptr(GPtrArray) found = snapshot_match(tree->snapshot, (char *[]){*pattern, NULL}, NULL);
         if (!found->len)
             return error_set(error, CONFIG_FILE_NAME ":%d: no file matches the data '%s' of suite '%s'", suite->line,
@@ -225,8 +254,56 @@ static void tree_free(Tree *tree)
     g_clear_pointer(&tree->data, g_ptr_array_unref);
     g_hash_table_unref(tree->borrowed);
     g_hash_table_unref(tree->generated);
+    g_strfreev(tree->libraries);
+    g_free(tree->compiler);
     g_free(tree->failure);
     g_free(tree);
+}
+
+static Tree *tree_new(Workshop *workshop, const Suite *suite, const Digest *name)
+{
+    Tree *tree = workshop_keep(workshop, name, g_new(Tree, 1), (GDestroyNotify)tree_free);
+    *tree = (Tree){.suite = suite, .name = *name, .borrowed = text_set_new(), .generated = text_set_new()};
+    return tree;
+}
+
+static void put_file(gpointer path G_GNUC_UNUSED, gpointer file, gpointer snapshot)
+{
+    snapshot_put(snapshot, file);
+}
+
+Tree *tree_derive(Workshop *workshop, const Tree *plain, const Digest *name)
+{
+    Tree *tree = tree_new(workshop, plain->suite, name);
+    tree->snapshot = snapshot_new();
+    g_hash_table_foreach(plain->snapshot->files, put_file, tree->snapshot);
+    for (guint i = 0; i < plain->snapshot->missing_submodules->len; i++)
+        g_ptr_array_add(tree->snapshot->missing_submodules, g_strdup(plain->snapshot->missing_submodules->pdata[i]));
+    text_set_add_all(tree->borrowed, plain->borrowed);
+    text_set_add_all(tree->generated, plain->generated);
+    return tree;
+}
+
+char *tree_explain_failure(const Tree *tree, const char *failure)
+{
+    const GPtrArray *missing = tree->snapshot->missing_submodules;
+    if (!missing->len)
+        return g_strdup(failure);
+    return g_strdup_printf("%s; this clone lacks the commit of submodule %s, which `git submodule update --init "
+                           "--recursive` or a fetch within it brings",
+                           failure, (char *)missing->pdata[0]);
+}
+
+/* With no repository or perfhunt.yaml, a build takes the current folder for its project. */
+static bool list_folder(Workshop *workshop, GError **error)
+{
+    enum { MOST_COPIED_MB = 1024 };
+    snapshot_free(workshop->work_tree);
+    workshop->work_tree = snapshot_of_folder(workshop->project->root);
+    workshop->is_listed = true;
+    return is_small(workshop->work_tree, MOST_COPIED_MB) ||
+           error_set(error, "a build runs in a copy of %s, which holds over %d MB; start in the project's own folder",
+                     workshop->project->root, MOST_COPIED_MB);
 }
 
 Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GError **error)
@@ -235,12 +312,10 @@ Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GErro
     Tree *tree = workshop_find(workshop, &name);
     if (tree)
         return tree;
-    tree = workshop_keep(workshop, &name, g_new(Tree, 1), (GDestroyNotify)tree_free);
-    *tree = (Tree){.suite = suite,
-                   .name = name,
-                   .is_in_place = !point->revision && !suite->prepare,
-                   .borrowed = text_set_new(),
-                   .generated = text_set_new()};
+    if (suite->build && !workshop->is_listed && !list_folder(workshop, error))
+        return NULL;
+    tree = tree_new(workshop, suite, &name);
+    tree->is_in_place = !point->revision && stays_in_place(workshop, suite);
     tree->snapshot = point->revision     ? snapshot_of_commit(workshop->project->repo, point->revision, error)
                      : tree->is_in_place ? workshop->work_tree
                                          : copy_work_tree(workshop, suite);
@@ -250,7 +325,7 @@ Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GErro
               borrow(workshop, tree, suite->kernels, suite->has_own_kernels || point->has_own_kernels, error) &&
               borrow(workshop, tree, suite->overlay, false, error) &&
               borrow(workshop, tree, suite->data, true, error) && (!suite->prepare || prepare(workshop, tree, error)) &&
-              list_files(workshop, tree, error);
+              tree_list_files(workshop, tree, error);
     return ok ? tree : NULL;
 }
 

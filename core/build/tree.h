@@ -13,10 +13,16 @@ typedef struct {
     Digest name;   /* trees with the same name have the same files */
     char *failure; /* of `prepare` */
     Snapshot *snapshot;
-    bool is_in_place; /* it is the work tree itself, which compilers may read but nothing may run in */
+    bool is_in_place; /* it is the work tree itself: compilers may read it, but only a `run` with no `build` starts
+                         there */
     bool has_cxx;
     GPtrArray *kernel_files, *sources, *data;
     GHashTable *borrowed, *generated; /* the paths that came from the work tree, and from `prepare` */
+
+    /* From supply.h. */
+    struct Product *product; /* NULL if the suite has no `build` */
+    char **libraries;        /* the words for the link; or NULL */
+    char *compiler;          /* the path of the one under test; or NULL */
 
     /* Private. */
     Snapshot *copy;
@@ -27,6 +33,13 @@ GPtrArray *tree_kernel_files(const Snapshot *work_tree, const Suite *suite);
 
 /* `prepare` runs before this returns. */
 Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GError **error);
+
+/* For supply.c: a tree with the same files, which the workshop keeps under `name`; and sorting those into its lists. */
+Tree *tree_derive(Workshop *workshop, const Tree *plain, const Digest *name);
+bool tree_list_files(Workshop *workshop, Tree *tree, GError **error);
+
+/* A build's failure, with the submodule that may be its cause. The caller frees it. */
+char *tree_explain_failure(const Tree *tree, const char *failure);
 
 /* The top of a folder that holds the tree until checkouts_release(). */
 const char *tree_top(Workshop *workshop, Tree *tree, bool is_to_run_in, GError **error);

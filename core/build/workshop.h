@@ -21,6 +21,7 @@ typedef struct {
     Snapshot *work_tree;
     Digest nonce; /* in the key of whatever must not be found by a later run */
     int64_t started_ns;
+    double timeout_s; /* as the user gave it, or 0 */
 
     /* Private. */
     GHashTable *stamps, *name_stamps, *kept;

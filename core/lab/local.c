@@ -1,8 +1,10 @@
 #include "core/lab/local.h"
 
 #include "core/build/build.h"
+#include "core/build/product.h"
 #include "core/config/error.h"
 #include "core/lab/cases.h"
+#include "core/lab/command.h"
 #include "core/lab/gauge.h"
 #include "core/lab/inspect.h"
 #include "core/lab/round.h"
@@ -33,14 +35,8 @@ static Entry *add_entry(const Built *built, const char *name)
 static void add_failed_build(const Built *built, const char *name)
 {
     const Program *program = built->program;
-    const GPtrArray *missing = program->link.tree->snapshot->missing_submodules;
-    g_autofree char *detail =
-        missing->len && !program->is_unsupported
-            ? g_strdup_printf(
-                  "%s; this clone lacks the commit of submodule %s, which `git submodule update --init --recursive` "
-                  "or a fetch within it brings",
-                  program->failure, (char *)missing->pdata[0])
-            : g_strdup(program->failure);
+    g_autofree char *detail = program->is_unsupported ? g_strdup(program->failure)
+                                                      : tree_explain_failure(program->link.tree, program->failure);
     entry_fail(add_entry(built, name), program->is_unsupported ? STATUS_UNSUPPORTED : STATUS_BUILD_FAILED, detail);
 }
 
@@ -54,6 +50,15 @@ static gboolean is_generated(gpointer path, gpointer value G_GNUC_UNUSED, gpoint
     return g_hash_table_contains(((Tree *)tree)->generated, path);
 }
 
+static void add_product_hints(const Product *product, Entry *entry)
+{
+    text_set_add_all(entry->inputs, product->reads);
+    entry->is_provisional = product->care == CARE_INCREMENTAL;
+    entry->compiler_flags = product->compiler_flags;
+    g_autofree char *words = point_words(entry->point, ~(1U << AXIS_REVISION));
+    entry->likeness = digest_of(product->source.hex, words, NULL);
+}
+
 static void add_hints(const Built *built, const Runner *runner, Entry *entry)
 {
     const Program *program = built->program;
@@ -63,11 +68,15 @@ static void add_hints(const Built *built, const Runner *runner, Entry *entry)
     program_add_inputs(program, built->kernel, entry->inputs);
     for (guint i = 0; i < tree->data->len; i++)
         g_hash_table_add(entry->inputs, g_strdup(tree->data->pdata[i]));
+    if (tree->product)
+        add_product_hints(tree->product, entry);
     entry->is_dirty = entry->point->edits || (!entry->point->revision && built->local->settings.project->repo &&
                                               tree_differs_from_head(built->local->workshop, tree, entry->inputs));
     g_hash_table_foreach_remove(entry->inputs, is_borrowed, tree);
     entry->has_unknown_inputs =
         g_hash_table_foreach_remove(entry->inputs, is_generated, tree) || (runner->reads_files && !tree->data->len);
+    if (tree->product)
+        entry->has_unknown_inputs = !g_hash_table_size(tree->product->reads) || tree->suite->prepare;
 
     double total_s = 0, longest_s = 0;
     for (guint i = 0; i < program->link.units->len; i++) {
@@ -146,7 +155,10 @@ static bool add_entries(LocalLab *local, const Order *order, const Build *build,
     for (guint i = 0; i < build->programs->len; i++) {
         const Program *program = build->programs->pdata[i];
         Built built = {local, order, build->choice.data, program, 0};
-        is_fresh |= program->is_fresh;
+        Product *product = program->link.tree->product;
+        is_fresh |= program->is_fresh || (product && product->is_fresh);
+        if (product)
+            product->is_fresh = false;
         for (char **kernel = program->all_kernels; *kernel; kernel++)
             g_hash_table_add(local->lab.kernel_names, g_strdup(*kernel));
         /* Macros may hide the kernels of a file that could not be preprocessed. */
@@ -165,28 +177,89 @@ static bool add_entries(LocalLab *local, const Order *order, const Build *build,
     return true;
 }
 
+static const Suite *suite_of(const LocalLab *local, const Point *point)
+{
+    return config_suite(local->settings.config, point->suite);
+}
+
+static bool prepare_kernels(LocalLab *local, const Order *const *orders, size_t count, GError **error)
+{
+    g_autofree Selection *selections = g_new(Selection, count);
+    g_autofree Build *builds = g_new(Build, count);
+    for (size_t i = 0; i < count; i++) {
+        selections[i] = (Selection){orders[i]->point->kernel, local->settings.filter};
+        builds[i] = (Build){suite_of(local, orders[i]->point),
+                            orders[i]->point,
+                            {selection_may_want, &selections[i]},
+                            orders[i]->is_probe ? DEPTH_REMEMBERED : DEPTH_OUTLINED,
+                            g_ptr_array_new()};
+    }
+    bool ok = build_all(local->workshop, builds, count, error);
+    for (size_t i = 0; i < count; i++) {
+        ok = ok && add_entries(local, orders[i], &builds[i], error);
+        g_ptr_array_unref(builds[i].programs);
+    }
+    return ok;
+}
+
 static bool prepare(Lab *lab, const Order *orders, size_t count, GError **error)
 {
     LocalLab *local = (LocalLab *)lab;
     g_autoptr(HostLock) lock = local_lock(local, HOST_WORKING, error);
     gint64 started_us = g_get_monotonic_time();
-    g_autofree Selection *selections = g_new(Selection, count);
-    g_autofree Build *builds = g_new(Build, count);
-    for (size_t i = 0; i < count; i++) {
-        selections[i] = (Selection){orders[i].point->kernel, local->settings.filter};
-        builds[i] = (Build){config_suite(local->settings.config, orders[i].point->suite),
-                            orders[i].point,
-                            {selection_may_want, &selections[i]},
-                            orders[i].is_probe ? DEPTH_REMEMBERED : DEPTH_OUTLINED,
-                            g_ptr_array_new()};
-    }
-    bool ok = lock && build_all(local->workshop, builds, count, error);
-    for (size_t i = 0; i < count; i++) {
-        ok = ok && add_entries(local, &orders[i], &builds[i], error);
-        g_ptr_array_unref(builds[i].programs);
-    }
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new(), commands = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(suite_is_command(suite_of(local, orders[i].point)) ? commands : kernels, (gpointer)&orders[i]);
+    bool ok = lock && prepare_kernels(local, (const Order **)kernels->pdata, kernels->len, error) &&
+              command_prepare(local, (const Order **)commands->pdata, commands->len, error);
     lab->building_s += (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
     return ok;
+}
+
+/* Plays one round of those entries that are commands, or of those that are not. */
+static bool play_kind(Lab *lab, Entry *const *entries, size_t count, bool is_command, int layout, Reading *readings,
+                      GError **error)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    g_autofree Reading *own = g_new0(Reading, count);
+    for (size_t i = 0; i < count; i++)
+        if (entries[i]->is_command == is_command)
+            g_ptr_array_add(chosen, entries[i]);
+    bool ok = lab->ops->play(lab, (Entry **)chosen->pdata, chosen->len, &layout, 1, own, error);
+    for (size_t i = 0, taken = 0; i < count; i++)
+        if (entries[i]->is_command == is_command)
+            readings[i] = own[taken++];
+    return ok;
+}
+
+static bool play(Lab *lab, Entry *const *entries, size_t count, const int *layouts, size_t rounds, Reading *readings,
+                 GError **error)
+{
+    LocalLab *local = (LocalLab *)lab;
+    size_t commands = 0;
+    for (size_t i = 0; i < count; i++)
+        commands += entries[i]->is_command;
+    if (!commands)
+        return round_play(lab, entries, count, layouts, rounds, readings, error);
+    if (commands == count)
+        return command_play(local, entries, count, layouts, rounds, readings, error);
+    for (size_t i = 0; i < rounds; i++) {
+        bool first = g_rand_boolean(local->random);
+        if (!play_kind(lab, entries, count, first, layouts[i], readings + i * count, error) ||
+            !play_kind(lab, entries, count, !first, layouts[i], readings + i * count, error))
+            return false;
+    }
+    return true;
+}
+
+/* The project's own build cannot be told to compile some of its sources another way. */
+static char **inspect(Lab *lab, const Point *point, Question question, GError **error)
+{
+    const Suite *suite = suite_of((LocalLab *)lab, point);
+    bool is_of_sources = question == QUESTION_SOURCES || question == QUESTION_PASSES;
+    if (suite_builds_compiler(suite, point->cc) || (suite_is_command(suite) && (is_of_sources || !suite->build)))
+        return g_new0(char *, 1);
+    return inspect_locally(lab, point, question, error);
 }
 
 static void local_free(Lab *lab)
@@ -203,10 +276,11 @@ static void local_free(Lab *lab)
 
 Lab *local_lab_new(const LocalSettings *settings, GError **error)
 {
-    static const LabOps OPS = {prepare, round_play, inspect_locally, local_free};
+    static const LabOps OPS = {prepare, play, inspect, local_free};
     Workshop *workshop = workshop_new(settings->project, error);
     if (!workshop)
         return NULL;
+    workshop->timeout_s = settings->timeout_s;
     LocalLab *local = g_new(LocalLab, 1);
     char *cpu = host_cpu_model();
     *local = (LocalLab){

@@ -3,25 +3,18 @@
 #include "core/config/error.h"
 #include "core/config/glob.h"
 #include "core/repo/snapshot.h"
+#include "probes/reader.h"
 #include "probes/text.h"
 
 #define LOOSE_SUITE "files"
-
-/* A pattern that matches this path alone. */
-static char *literally(const char *path)
-{
-    GString *pattern = g_string_new(NULL);
-    for (; *path; path++)
-        g_string_append_printf(pattern, strchr("*?[", *path) ? "[%c]" : "%c", *path);
-    return g_string_free(pattern, FALSE);
-}
+#define COMMAND_SUITE "command"
 
 static Suite *suite_for(Config *config, guint configured, const char *path)
 {
     for (guint i = 0; i < configured; i++)
         if (glob_any_matches(((Suite *)config->suites->pdata[i])->kernels, path))
             return config->suites->pdata[i];
-    if (configured == 1 && !g_path_is_absolute(path))
+    if (configured == 1 && !suite_is_command(config->suites->pdata[0]) && !g_path_is_absolute(path))
         return config->suites->pdata[0];
     if (!config_suite(config, LOOSE_SUITE))
         g_ptr_array_add(config->suites, suite_new(LOOSE_SUITE));
@@ -50,7 +43,7 @@ static bool choose_files(const Project *project, Config *config, const GPtrArray
         const char *inner = project->repo || project->config_path ? project_relative(project, real) : NULL;
         Suite *suite = suite_for(config, configured, inner ? inner : real);
         char **patterns = g_strdupv(g_hash_table_lookup(chosen, suite));
-        g_autofree char *pattern = literally(inner ? inner : real);
+        g_autofree char *pattern = glob_literally(inner ? inner : real);
         text_add_once(&patterns, pattern);
         g_hash_table_insert(chosen, suite, patterns);
     }
@@ -62,17 +55,58 @@ static bool choose_files(const Project *project, Config *config, const GPtrArray
     return true;
 }
 
-Config *suites_load(const Project *project, const GPtrArray *files, GError **error)
+static bool check_commands(const Commands *commands, const GPtrArray *files, GError **error)
 {
+    if (commands->read && commands->pattern)
+        return error_set(error, "give --read or --pattern, not both");
+    if ((commands->read || commands->pattern) && !commands->run)
+        return error_set(error, "--%s reads the output of --run, which is missing",
+                         commands->read ? "read" : "pattern");
+    if ((commands->run && !commands->run[strspn(commands->run, " ")]) || (commands->build && !*commands->build))
+        return error_set(error, "--%s needs a command", commands->build && !*commands->build ? "build" : "run");
+    if (commands->run && files->len)
+        return error_set(error,
+                         "%s would be a kernel file, which does not go with --run; put the whole command in quotes",
+                         (char *)files->pdata[0]);
+    g_autoptr(Format) format =
+        commands->read || commands->pattern ? format_new(commands->read, commands->pattern, error) : NULL;
+    return format || !(commands->read || commands->pattern);
+}
+
+/* Commands that were typed start where they were typed. */
+static void take_commands(Project *project, Config *config, const Commands *commands, const GPtrArray *files)
+{
+    if (!files->len) {
+        g_autofree char *here = realpath(".", NULL);
+        const char *inner = here ? project_relative(project, here) : NULL;
+        point_set(&project->folder, inner ? inner : "");
+        g_ptr_array_set_size(config->suites, 0);
+        g_ptr_array_add(config->suites, suite_new(COMMAND_SUITE));
+    }
+    for (guint i = 0; i < config->suites->len; i++) {
+        Suite *suite = config->suites->pdata[i];
+        point_set(&suite->build, commands->build);
+        point_set(&suite->run, commands->run);
+        point_set(&suite->read, commands->read);
+        point_set(&suite->pattern, commands->pattern);
+    }
+}
+
+Config *suites_load(Project *project, const GPtrArray *files, const Commands *commands, GError **error)
+{
+    if (!check_commands(commands, files, error))
+        return NULL;
     g_autoptr(Config) config =
         project->config_path ? config_load(project->config_path, project->folder, error) : config_new();
     if (!config || (files->len && !choose_files(project, config, files, error)))
         return NULL;
+    if (commands->build || commands->run)
+        take_commands(project, config, commands, files);
     if (config->suites->len)
         return g_steal_pointer(&config);
     error_set(error, project->config_path ? CONFIG_FILE_NAME " has no suites; add one, or name a kernel file"
                                           : "there is no " CONFIG_FILE_NAME
-                                            " here; `perfhunt init` writes one, or name a kernel file");
+                                            " here; `perfhunt init` writes one, or name a kernel file, or give --run");
     return NULL;
 }
 
