@@ -1,6 +1,7 @@
 #include "core/repo/git.h"
 
 #include "core/config/suggest.h"
+#include "core/repo/discover.h"
 #include "probes/text.h"
 
 bool git_succeeded(int code, const char *what, GError **error)
@@ -9,8 +10,11 @@ bool git_succeeded(int code, const char *what, GError **error)
         return true;
     const git_error *cause = git_error_last();
     bool is_missing = code == GIT_ENOTFOUND && cause && cause->klass == GIT_ERROR_ODB;
-    return error_set(error, "cannot read %s: %s%s", what, cause ? cause->message : "unknown cause",
-                     is_missing ? "; if this is a partial clone, `git fetch --refetch --no-filter` completes it" : "");
+    return error_set(
+        error, "cannot read %s: %s%s", what, cause ? cause->message : "unknown cause",
+        is_missing
+            ? "; if this is a partial clone, `git fetch --refetch --no-filter` completes it, and if not, see `git fsck`"
+            : "");
 }
 
 static Repo *repo_new(git_repository *git)
@@ -38,28 +42,13 @@ static void library_start(void)
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)16 << 20);
 }
 
-static bool refuse_repository(int code, GError **error)
-{
-    const git_error *cause = git_error_last();
-    const char *message = cause ? cause->message : "unknown cause";
-    if (code == GIT_EOWNER || (code == GIT_ENOTFOUND && cause && cause->klass == GIT_ERROR_CONFIG))
-        return error_set(error, "this repository belongs to another user; if you trust it, run "
-                                "`git config --global --add safe.directory PATH` with the path of its top folder");
-    const char *cure = strstr(message, "refstorage")             ? "; `git refs migrate --ref-format=files` converts it"
-                       : text_matches("object ?format", message) ? "; libgit2 reads only SHA-1 repositories"
-                                                                 : "";
-    return error_set(error, "cannot open the git repository: %s%s", message, cure);
-}
-
 bool repo_discover(Repo **repo, GError **error)
 {
     library_start();
     git_repository *git = NULL;
-    int code = git_repository_open_ext(&git, ".", 0, g_getenv("GIT_CEILING_DIRECTORIES"));
-    *repo = code == 0 ? repo_new(git) : NULL;
-    const git_error *cause = git_error_last();
-    return code == 0 || (code == GIT_ENOTFOUND && cause && cause->klass == GIT_ERROR_REPOSITORY) ||
-           refuse_repository(code, error);
+    bool ok = discover_repository(&git, error);
+    *repo = git ? repo_new(git) : NULL;
+    return ok;
 }
 
 static int add_short_name(const char *name, void *names)
@@ -167,7 +156,9 @@ static int stop_at_first(const char *name G_GNUC_UNUSED, void *data G_GNUC_UNUSE
 
 bool repo_has_replacements(Repo *repo)
 {
-    return git_reference_foreach_glob(repo->git, "refs/replace/*", stop_at_first, NULL) == 1;
+    g_autofree char *grafts = g_build_filename(git_repository_commondir(repo->git), "info", "grafts", NULL);
+    return g_file_test(grafts, G_FILE_TEST_EXISTS) ||
+           git_reference_foreach_glob(repo->git, "refs/replace/*", stop_at_first, NULL) == 1;
 }
 
 /* A submodule's clone is filed under its name, which outlives moves and removals of its folder. */

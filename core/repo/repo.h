@@ -31,7 +31,7 @@ GPtrArray *repo_first_parents(Repo *repo, const char *id, guint limit, GError **
 
 bool repo_is_shallow(Repo *repo);
 
-/* Whether refs/replace/ has git show a history other than the one that is read here. */
+/* Whether refs/replace/ or info/grafts may have git show a history other than the one that is read here. */
 bool repo_has_replacements(Repo *repo);
 
 /* False also if the clone is too shallow to tell. */

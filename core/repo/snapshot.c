@@ -7,7 +7,7 @@
 #include <fts.h>
 #include <sys/stat.h>
 
-enum { DEEPEST_TREE = 256 };
+enum { DEEPEST_TREE = 256, MOST_ENTRIES = 5000000, ENTRIES_UNCOUNTED = 50000 };
 
 FileKind file_kind(unsigned mode)
 {
@@ -166,7 +166,33 @@ typedef struct {
     const git_tree *top; /* of `repo` */
     size_t top_length;   /* of the path to it */
     GString *path;
+    size_t entries; /* met so far */
 } Walk;
+
+/* A few small trees that name each other many times can stand for billions of files. Stops once past the limit. */
+static size_t count_entries(Repo *repo, const git_oid *id, int depth, GHashTable *counts)
+{
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, git_oid_tostr_s(id)));
+    g_autoptr(git_tree) tree = NULL;
+    if (count || depth > DEEPEST_TREE || git_tree_lookup(&tree, repo->git, id) < 0)
+        return count;
+    for (size_t i = 0; i < git_tree_entrycount(tree) && count <= MOST_ENTRIES; i++) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        bool is_folder = git_tree_entry_type(entry) == GIT_OBJECT_TREE;
+        count += 1 + (is_folder ? count_entries(repo, git_tree_entry_id(entry), depth + 1, counts) : 0);
+    }
+    g_hash_table_insert(counts, g_strdup(git_oid_tostr_s(id)), GSIZE_TO_POINTER(count));
+    return count;
+}
+
+static bool check_size(Walk *walk, GError **error)
+{
+    if (++walk->entries != ENTRIES_UNCOUNTED)
+        return true;
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return count_entries(walk->repo, git_tree_id(walk->top), 0, counts) <= MOST_ENTRIES ||
+           error_set(error, "a commit has over %d files and folders", MOST_ENTRIES);
+}
 
 static bool add_tree(Walk *walk, const git_tree *tree, int depth, GError **error);
 
@@ -174,7 +200,7 @@ static bool add_commit(Walk *outer, Repo *repo, const git_commit *commit, int de
 {
     g_autoptr(git_tree) tree = NULL;
     return git_succeeded(git_commit_tree(&tree, commit), "a commit's files", error) &&
-           add_tree(&(Walk){outer->snapshot, repo, tree, outer->path->len, outer->path}, tree, depth, error);
+           add_tree(&(Walk){outer->snapshot, repo, tree, outer->path->len, outer->path, 0}, tree, depth, error);
 }
 
 static bool add_submodule(Walk *walk, const git_oid *id, int depth, GError **error)
@@ -221,7 +247,7 @@ static bool add_tree(Walk *walk, const git_tree *tree, int depth, GError **error
             !g_ascii_strcasecmp(name, ".git"))
             return error_set(error, "a commit holds the path '%s', which is not safe to write; `git fsck` names it",
                              walk->path->str);
-        if (!add_entry(walk, entry, depth, error))
+        if (!check_size(walk, error) || !add_entry(walk, entry, depth, error))
             return false;
     }
     return true;
