@@ -111,9 +111,9 @@ deb:
 	cd $(BUILD)/deb && dpkg-shlibdeps debian/perfhunt/usr/bin/perfhunt && dpkg-gencontrol -Pdebian/perfhunt
 	dpkg-deb --root-owner-group --build $(STAGE) $(BUILD)
 
-C_FILES = $(sort $(shell find cmd core probes store tests examples -name '*.[ch]'))
-SHELL_FILES = .ci/packages .ci/run cmd/shell/manuals cmd/shell/perfhunt.bash examples/argmin/demo
-PYTHON_FOLDERS = examples/argmin examples/shift-indices examples/histories.py tests/bench
+C_FILES = $(sort $(shell find cmd core probes store tests examples -name '*.[ch]' -o -name '*.cc' -o -name '*.cu'))
+SHELL_FILES = .ci/packages .ci/run cmd/shell/manuals cmd/shell/perfhunt.bash examples/demo.sh $(wildcard examples/*/demo)
+PYTHON_FOLDERS = $(wildcard examples/*.py examples/*/*.py) tests/bench
 TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 LINT_CHECKS := lint-format lint-shell lint-python $(TIDY_CHECKS)
 .PHONY: $(LINT_CHECKS)
