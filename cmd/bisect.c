@@ -10,6 +10,7 @@
  */
 #include "cmd/job.h"
 
+#include "cmd/hosts.h"
 #include "cmd/view/finding.h"
 #include "cmd/view/plan.h"
 #include "cmd/view/terminal.h"
@@ -91,6 +92,8 @@ static ExitStatus run(Job *job, Options *options, GError **error)
     gint64 started_us = g_get_monotonic_time();
     const char *texts[2];
     g_autoptr(GPtrArray) pairs = root_paths(job->project, options->paths, error) ? plan_ends(job, texts, error) : NULL;
+    if (pairs && crew_is_needed(job, pairs, false))
+        return hosts_ask_each(job, "bisect", pairs, EXIT_ANSWERED, error);
     if (!pairs || !job_start(job, "bisect", pairs, error))
         return EXIT_ERROR;
     if (job->is_dry_run)

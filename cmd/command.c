@@ -14,7 +14,8 @@ static bool refuse(const GError *cause, const char *command, const GOptionEntry 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (; *tables; tables++)
         for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
-            g_ptr_array_add(names, (gpointer)entry->long_name);
+            if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
+                g_ptr_array_add(names, (gpointer)entry->long_name);
     g_ptr_array_add(names, NULL);
     bool is_unknown = typed && cause->code == G_OPTION_ERROR_UNKNOWN_OPTION;
     g_autofree char *near = is_unknown ? suggest_near(typed, (const char *const *)names->pdata) : g_strdup("");

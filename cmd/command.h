@@ -18,6 +18,7 @@ typedef enum {
 typedef ExitStatus CommandRun(char ***arguments, GError **error);
 
 CommandRun matrix_command, compare_command, bisect_command, sql_command, init_command, cache_command;
+CommandRun merge_command, serve_command;
 
 typedef struct {
     const char *operands; /* "QUERY" */

@@ -7,6 +7,7 @@
  */
 #include "cmd/job.h"
 
+#include "cmd/hosts.h"
 #include "cmd/view/gate.h"
 #include "cmd/view/plan.h"
 #include "cmd/view/terminal.h"
@@ -103,6 +104,8 @@ static ExitStatus run(Job *job, const Options *options, GError **error)
     g_autoptr(Point) a = job_point(job, operand_at(job, 0), error);
     g_autoptr(Point) b = a ? job_point(job, operand_at(job, 1), error) : NULL;
     g_autoptr(GPtrArray) pairs = b ? plan_pairs(job->plan, a, b, error) : NULL;
+    if (pairs && crew_is_needed(job, pairs, false))
+        return hosts_ask_each(job, "compare", pairs, EXIT_NEGATIVE, error);
     if (!pairs || !job_start(job, "compare", pairs, error))
         return EXIT_ERROR;
     if (job->is_dry_run)

@@ -6,6 +6,7 @@
  */
 #include "cmd/fill.h"
 
+#include "cmd/hosts.h"
 #include "cmd/view/fill.h"
 #include "cmd/view/terminal.h"
 #include "core/config/error.h"
@@ -68,9 +69,13 @@ bool fill_command(Job *job, const char *span, const FillOptions *options, GError
     g_autoptr(GPtrArray) commits = list_commits(job, span, options, error);
     g_autoptr(Point) typed = commits ? job_point(job, commits->pdata[commits->len - 1], error) : NULL;
     g_autoptr(GPtrArray) points = typed ? plan_points(job->plan, typed, error) : NULL;
+    FillOrder order = {commits, points, NULL, options->is_again, renew, job};
+    if (points && crew_is_needed(job, points, true))
+        return hosts_fill(job, span, &order, error);
     if (!points || !job_start(job, "matrix", points, error))
         return false;
-    FillOrder order = {commits, points, NULL, options->is_again, renew, job};
+    if (job->worker_host)
+        return hosts_fill_work(job, &order, error);
     if (job->is_dry_run)
         return fill_print_plan(job, span, &order, error);
 

@@ -4,9 +4,11 @@
 #include "core/build/toolchain.h"
 #include "core/config/error.h"
 #include "core/config/suggest.h"
+#include "core/remote/remote.h"
 #include "core/repo/span.h"
 #include "core/repo/suites.h"
 #include "probes/text.h"
+#include "store/tasks.h"
 
 #include <math.h>
 
@@ -56,6 +58,10 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
          "A variable for the kernels; repeat a name to try each value", "NAME=VALUE"},
         {"suite", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.suite, "Only these suites of perfhunt.yaml",
          "NAME,..."},
+        {"host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->axes.host, "Hosts of perfhunt.yaml to time on (local)",
+         "NAME,..."},
+        {"worker-host", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &job->worker_host, NULL, NULL},
+        {"worker-run", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &job->worker_run, NULL, NULL},
         {"build", 0, 0, G_OPTION_ARG_FILENAME, &job->commands.build, "The project's own build, in place of any suite",
          "COMMAND"},
         {"run", 0, 0, G_OPTION_ARG_FILENAME, &job->commands.run,
@@ -109,7 +115,7 @@ bool job_plan(Job *job, bool adds_native, GError **error)
     job->project = project_open(error);
     if (!job->project)
         return false;
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *files = job->files = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < job->operands->len;)
         if (is_kernel_file(job, job->operands->pdata[i]))
             g_ptr_array_add(files, g_ptr_array_steal_index(job->operands, i));
@@ -118,7 +124,10 @@ bool job_plan(Job *job, bool adds_native, GError **error)
     job->config = suites_load(job->project, files, &job->commands, error);
     for (guint i = 0; job->config && i < job->config->suites->len; i++)
         ((Suite *)job->config->suites->pdata[i])->has_own_kernels = job->has_own_kernels;
-    job->plan = job->config ? plan_new(job->config, &job->axes, adds_native, error) : NULL;
+    PlanOptions axes = job->axes;
+    char *own_host[] = {job->worker_host, NULL};
+    axes.host = job->worker_host && axes.host ? own_host : axes.host;
+    job->plan = job->config ? plan_new(job->config, &axes, adds_native, error) : NULL;
     return job->plan;
 }
 
@@ -151,22 +160,15 @@ bool job_split_range(Job *job, GError **error)
     return ends;
 }
 
-bool job_start(Job *job, const char *command, const GPtrArray *points, GError **error)
+bool job_begin(Job *job, const char *command, GError **error)
 {
-    for (guint i = 0; i < points->len; i++) {
-        const Point *point = points->pdata[i];
-        bool is_built = suite_builds_compiler(config_suite(job->config, point->suite), point->cc);
-        g_autofree char *compiler = is_built ? NULL : toolchain_locate(point->cc, error);
-        if (!compiler && !is_built)
-            return false;
-    }
-    if (job->is_dry_run)
-        return true;
     interrupt_catch();
     g_autofree char *path = project_store_path(job->project, job->db);
     g_autoptr(Store) store = store_open(path, error);
-    if (!store ||
-        !store_run_begin(store, &(StoreRun){command, job->command_line, PERFHUNT_VERSION, job->settings.seed}, error))
+    StoreRun run = {command, job->command_line, PERFHUNT_VERSION, job->settings.seed};
+    if (store && job->worker_run)
+        store_run_join(store, g_ascii_strtoll(job->worker_run, NULL, 10));
+    else if (!store || !store_run_begin(store, &run, error))
         return false;
     job->settings.project = job->project;
     job->settings.config = job->config;
@@ -175,11 +177,27 @@ bool job_start(Job *job, const char *command, const GPtrArray *points, GError **
     job->bench.thresholds = job->threshold_text ? NULL : job->config->thresholds;
     job->bench.progress = job->settings.progress = terminal_progress();
     job->bench.timed = text_set_new();
-    return job_open_lab(job, error);
+    return true;
+}
+
+bool job_start(Job *job, const char *command, GPtrArray *points, GError **error)
+{
+    for (guint i = 0; i < points->len; i++) {
+        const Point *point = points->pdata[i];
+        if (job_remote_host(job, point->host))
+            return job->is_dry_run || (job_begin(job, command, error) && job_reach_host(job, points, error));
+        bool is_built = suite_builds_compiler(config_suite(job->config, point->suite), point->cc);
+        g_autofree char *compiler = is_built ? NULL : toolchain_locate(point->cc, error);
+        if (!compiler && !is_built)
+            return false;
+    }
+    return job->is_dry_run || (job_begin(job, command, error) && job_open_lab(job, error));
 }
 
 bool job_open_lab(Job *job, GError **error)
 {
+    if (job->bench.lab && job->bench.lab->node)
+        return remote_lab_renew(job->bench.lab, error);
     if (job->bench.lab)
         job->bench.lab->ops->free(job->bench.lab);
     job->bench.lab = local_lab_new(&job->settings, error);
@@ -213,7 +231,8 @@ ExitStatus job_end(Job *job, ExitStatus status, GError **error)
     terminal_clear_progress();
     status = *error ? EXIT_ERROR : status;
     int stored = *error && interrupt_signal() ? 128 + interrupt_signal() : (int)status;
-    return !job->bench.store || store_run_end(job->bench.store, stored, *error ? NULL : error) ? status : EXIT_ERROR;
+    bool owns_run = job->bench.store && !job->worker_run;
+    return !owns_run || store_run_end(job->bench.store, stored, *error ? NULL : error) ? status : EXIT_ERROR;
 }
 
 void job_clear(Job *job)
@@ -227,12 +246,14 @@ void job_clear(Job *job)
     g_clear_pointer(&job->config, config_free);
     g_clear_pointer(&job->project, project_free);
     g_clear_pointer(&job->operands, g_ptr_array_unref);
-    char **lists[] = {job->axes.suite, job->axes.cc, job->axes.flags, job->axes.target, job->axes.env};
+    g_clear_pointer(&job->files, g_ptr_array_unref);
+    char **lists[] = {job->axes.host, job->axes.suite, job->axes.cc, job->axes.flags, job->axes.target, job->axes.env};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     char *texts[] = {job->filter_text,    job->db,           job->threshold_text, job->budget_text,
                      job->timeout_text,   job->seed_text,    job->metric_text,    job->command_line,
-                     job->commands.build, job->commands.run, job->commands.read,  job->commands.pattern};
+                     job->commands.build, job->commands.run, job->commands.read,  job->commands.pattern,
+                     job->worker_host,    job->worker_run};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cmd/command.h"
+#include "core/config/hosts.h"
 #include "core/config/plan.h"
 #include "core/lab/local.h"
 #include "core/measure/bench.h"
@@ -16,7 +17,9 @@ typedef struct {
     char *filter_text, *db, *threshold_text, *budget_text, *timeout_text, *seed_text, *metric_text;
     gboolean is_json, is_verbose, is_dry_run, has_own_kernels;
     char *command_line;
-    GPtrArray *operands; /* all but the kernel files */
+    char *worker_host, *worker_run; /* in a process that crew_run() has started */
+    GPtrArray *operands;            /* all but the kernel files */
+    GPtrArray *files;
 
     Project *project;
     Config *config;
@@ -38,8 +41,16 @@ Point *job_point(const Job *job, const char *text, GError **error);
 /* Splits a lone operand "A..B" in two; of "A...B", the first is their merge base. */
 bool job_split_range(Job *job, GError **error);
 
-/* Checks the compilers of `points`, opens the store and the lab, and starts the run. */
-bool job_start(Job *job, const char *command, const GPtrArray *points, GError **error);
+/* In job_host.c. The first gives NULL if `name` is this machine; the second is job_start()'s way to any other. */
+const RemoteHost *job_remote_host(const Job *job, const char *name);
+bool job_reach_host(Job *job, GPtrArray *points, GError **error);
+
+/* Opens the store and starts the run, but no lab. */
+bool job_begin(Job *job, const char *command, GError **error);
+
+/* Checks the compilers of `points`, which are all on one host, opens the store and the lab, and starts the run. Points
+ * with a default compiler that the host lacks are taken out. */
+bool job_start(Job *job, const char *command, GPtrArray *points, GError **error);
 
 /* A lab keeps all that it has built, so a long command calls this now and then. The old lab's entries go with it. */
 bool job_open_lab(Job *job, GError **error);

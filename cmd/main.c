@@ -19,6 +19,8 @@ static const struct {
     {"compare", compare_command, "Is B slower than A, and by how much?"},
     {"bisect", bisect_command, "Which commit, flag, CPU feature or compiler on the way from A to B made it slower?"},
     {"sql", sql_command, "What has been measured?"},
+    {"merge", merge_command, "Bring in another store."},
+    {"serve", serve_command, "Build and time for a perfhunt on another machine, which starts this itself."},
     {"init", init_command, "Write a perfhunt.yaml and a first kernel for this repository."},
     {"cache", cache_command, "Show how much room the builds take, and free it."},
 };

@@ -10,6 +10,7 @@
 #include "cmd/job.h"
 
 #include "cmd/fill.h"
+#include "cmd/hosts.h"
 #include "cmd/view/json.h"
 #include "cmd/view/plan.h"
 #include "cmd/view/spread.h"
@@ -30,6 +31,7 @@ static const CommandHelp HELP = {
     "Examples:\n"
     "  perfhunt matrix kernel.c\n"
     "  perfhunt matrix --cc gcc,clang --flags=-O2 --flags='-O3 -ffast-math' --target x86-64,native\n"
+    "  perfhunt matrix --host zen2,zen4\n"
     "  perfhunt matrix -k argmin --rev v1.0 -v\n"
     "  perfhunt matrix --rev v1.0..HEAD --sample 50    # fill in a range, for `perfhunt history`\n",
 };
@@ -183,6 +185,13 @@ static void add_json(Report *report, const Row *row)
                               json_pack("{so so}", "kernel", json_of_text(kernel), "text", json_of_text(*line)));
 }
 
+static json_t *json_of_row(const Job *job, const Row *row)
+{
+    Report report = {job, json_array(), json_array(), 0, 0};
+    add_json(&report, row);
+    return json_pack("{so so}", "cells", report.cells, "surprises", report.surprises);
+}
+
 static void on_row(const Row *row, void *data)
 {
     Report *report = data;
@@ -205,8 +214,12 @@ static bool run(Job *job, const char *revision, FillOptions *fill, GError **erro
         return fill_command(job, revision, fill, error);
     g_autoptr(Point) typed = job_point(job, revision ? revision : "", error);
     g_autoptr(GPtrArray) points = typed ? plan_points(job->plan, typed, error) : NULL;
+    if (points && crew_is_needed(job, points, true))
+        return hosts_matrix(job, points, error);
     if (!points || !job_start(job, "matrix", points, error))
         return false;
+    if (job->worker_host)
+        return hosts_matrix_work(job, points, json_of_row, error);
     if (job->is_dry_run)
         return plan_print(job, points, 1, false, error);
 

@@ -113,9 +113,10 @@ bool store_contest_add(Store *store, const StoreContest *contest, GError **error
     g_autoptr(Transaction) transaction = transaction_begin(database, error);
     int64_t id;
     if (!transaction ||
-        !database_insert(database,
-                         "INSERT INTO contest (run, purpose, measured_at) VALUES (?, ?, strftime('%s', 'now'))",
-                         PARAMETERS(value_integer(store->run_id), value_text(contest->purpose)), &id, error))
+        !database_insert(
+            database, "INSERT INTO contest (run, purpose, node, measured_at) VALUES (?, ?, ?, strftime('%s', 'now'))",
+            PARAMETERS(value_integer(store->run_id), value_text(contest->purpose), value_text(contest->node)), &id,
+            error))
         return false;
 
     g_autofree int64_t *timing_ids = g_new(int64_t, contest->timing_count);

@@ -18,7 +18,7 @@ CREATE TABLE run ( -- One invocation of perfhunt.
 
 CREATE TABLE host ( -- Where something was timed.
     id   INTEGER PRIMARY KEY, -- within this store
-    name TEXT,                -- the machine's name, or PERFHUNT_HOST
+    name TEXT,                -- its name under `hosts:`; else the machine's name, or PERFHUNT_HOST
     cpu  TEXT,                -- the CPU's model
     UNIQUE (name, cpu)
 );
@@ -63,7 +63,8 @@ CREATE TABLE contest ( -- Points timed in the same interleaved rounds. Only time
     purpose     TEXT,                            -- 'matrix', 'compare', 'ends', 'probe', 'confirm', 'placement';
                                                  -- 'twin' for copies of the figures of identical programs, with no samples
     measured_at INTEGER NOT NULL,                -- when it ended, in seconds since 1970
-    anchor      INTEGER REFERENCES revision      -- whose builds its ratio_to_anchor are over; NULL for none
+    anchor      INTEGER REFERENCES revision,     -- whose builds its ratio_to_anchor are over; NULL for none
+    node        TEXT                             -- the machine's own name; a Slurm host may be another each time
 );
 CREATE INDEX contest_by_run ON contest (run);
 
@@ -160,6 +161,14 @@ CREATE TABLE explanation ( -- What `explain` found for one pair of points.
     document TEXT                             -- the object that `explain --json` prints
 );
 
+CREATE TABLE task ( -- A piece of a run on hosts that has not finished: a row of its grid, or a stretch of its range.
+    name       TEXT PRIMARY KEY,                -- which piece
+    state      TEXT NOT NULL,                   -- a digest of all that its result depends on
+    run        INTEGER NOT NULL REFERENCES run, -- that claimed it last
+    claimed_at INTEGER NOT NULL,                -- first, in seconds since 1970
+    result     TEXT                             -- JSON, for the next run to show; NULL until it is done
+);
+
 CREATE VIEW timings AS SELECT -- A row for each point of each contest. Dates are ISO 8601, in UTC.
     revision.commit_id,
     strftime('%Y-%m-%dT%H:%M:%SZ', revision.committed_at, 'unixepoch') AS committed_at,
@@ -192,6 +201,7 @@ CREATE VIEW timings AS SELECT -- A row for each point of each contest. Dates are
     timing.allocated_bytes,
     revision.subject,
     (SELECT commit_id FROM revision AS anchor WHERE anchor.id = contest.anchor) AS anchor_commit_id,
+    contest.node,
     variant.target_meaning,
     timing.identity,
     contest.purpose,

@@ -70,6 +70,7 @@ typedef struct {
     const StoreComparison *comparisons;
     size_t comparison_count;
     const char *anchor_id; /* a commit that has been stored by now, which `ratio_to_anchor` is over; or NULL */
+    const char *node;      /* the name of the machine */
 } StoreContest;
 
 bool store_contest_add(Store *store, const StoreContest *contest, GError **error);

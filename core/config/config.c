@@ -1,6 +1,7 @@
 #include "core/config/config.h"
 
 #include "core/config/error.h"
+#include "core/config/hosts.h"
 #include "core/config/suggest.h"
 #include "core/config/thresholds.h"
 #include "core/config/value.h"
@@ -29,6 +30,7 @@ static ValueRead read_suites, read_anchor, read_thresholds, read_matrix;
 static const Key top_keys[] = {
     {"suites", read_suites, offsetof(Config, suites)},
     {"matrix", read_matrix, 0},
+    {"hosts", value_read_hosts, offsetof(Config, hosts)},
     {"anchor", read_anchor, offsetof(Config, anchor)},
     {"thresholds", read_thresholds, offsetof(Config, thresholds)},
     {0},
@@ -118,6 +120,7 @@ Config *config_new(void)
 {
     Config *config = g_new0(Config, 1);
     config->suites = g_ptr_array_new_with_free_func((GDestroyNotify)suite_free);
+    config->hosts = g_ptr_array_new_with_free_func((GDestroyNotify)remote_host_free);
     config->cc = g_new0(char *, 1);
     config->flags = g_new0(char *, 1);
     config->target = g_new0(char *, 1);
@@ -130,6 +133,7 @@ void config_free(Config *config)
     if (!config)
         return;
     g_ptr_array_unref(config->suites);
+    g_ptr_array_unref(config->hosts);
     g_strfreev(config->cc);
     g_strfreev(config->flags);
     g_strfreev(config->target);

@@ -41,6 +41,7 @@ typedef struct {
     char **target;
     char *anchor;       /* the revision that `matrix` times beside every point, as typed; or NULL */
     GArray *thresholds; /* of Threshold */
+    GPtrArray *hosts;   /* of RemoteHost */
 } Config;
 
 /* A suite with every list empty. */

@@ -1,6 +1,7 @@
 #include "core/config/plan.h"
 
 #include "core/config/error.h"
+#include "core/config/hosts.h"
 #include "core/config/suggest.h"
 #include "probes/host.h"
 #include "probes/text.h"
@@ -16,7 +17,7 @@ typedef struct {
 struct Plan {
     const Config *config;
     GArray *dimensions;
-    char **suites;
+    char **suites, **hosts;
 };
 
 static void dimension_clear(Dimension *dimension)
@@ -85,7 +86,7 @@ static bool check_values(Plan *plan, GError **error)
         if (text_matches("^-O\\w*,-", *flags))
             return error_set(error, "'%s' is one flag to a compiler; give --flags once for each set of flags", *flags);
     }
-    for (Axis axis = AXIS_SUITE; axis <= AXIS_TARGET; axis++)
+    for (Axis axis = AXIS_SUITE; axis <= AXIS_HOST; axis++)
         if (axis != AXIS_KERNEL && !*plan_values(plan, axis))
             return error_set(error, "--%s needs a value", axis_name(axis));
     return true;
@@ -94,7 +95,7 @@ static bool check_values(Plan *plan, GError **error)
 Plan *plan_new(const Config *config, const PlanOptions *options, bool adds_native, GError **error)
 {
     g_autoptr(Plan) plan = g_new(Plan, 1);
-    *plan = (Plan){config, g_array_new(FALSE, FALSE, sizeof(Dimension)), g_new0(char *, 1)};
+    *plan = (Plan){config, g_array_new(FALSE, FALSE, sizeof(Dimension)), g_new0(char *, 1), g_new0(char *, 1)};
     g_array_set_clear_func(plan->dimensions, (GDestroyNotify)dimension_clear);
     for (guint i = 0; i < config->suites->len; i++)
         text_add_once(&plan->suites, ((Suite *)config->suites->pdata[i])->name);
@@ -103,7 +104,9 @@ Plan *plan_new(const Config *config, const PlanOptions *options, bool adds_nativ
     add_axis(plan, AXIS_CC, options->cc, config->cc, compilers);
     add_axis(plan, AXIS_FLAGS, options->flags, config->flags, (char *[]){"-O2", NULL});
     add_axis(plan, AXIS_TARGET, options->target, config->target, (char *[]){"", adds_native ? "native" : NULL, NULL});
-    text_add_once(values_of(plan, AXIS_HOST, NULL), host_name());
+    add_axis(plan, AXIS_HOST, options->host, (char *[]){NULL}, (char *[]){(char *)host_name(), NULL});
+    for (guint i = 0; i < config->hosts->len; i++)
+        text_add_once(&plan->hosts, ((RemoteHost *)config->hosts->pdata[i])->name);
     return add_environment(plan, options->env, error) && check_values(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
@@ -111,6 +114,7 @@ void plan_free(Plan *plan)
 {
     g_array_unref(plan->dimensions);
     g_strfreev(plan->suites);
+    g_strfreev(plan->hosts);
     g_free(plan);
 }
 
@@ -153,11 +157,23 @@ static Point *with_value(const Plan *plan, const Point *point, const Dimension *
     return copy;
 }
 
+static bool settle_host(const Plan *plan, Point *point, GError **error)
+{
+    if (g_strv_contains((const char *const *)plan->hosts, point->host))
+        return true;
+    if (g_str_equal(point->host, HOST_LOCAL))
+        point_set(&point->host, host_name());
+    if (g_str_equal(point->host, host_name()))
+        return true;
+    g_autofree char *near = suggest_near(point->host, (const char *const *)plan->hosts);
+    g_autofree char *list = g_strjoinv(", ", plan->hosts);
+    return error_set(
+        error, "unknown host '%s'%s; this machine is '" HOST_LOCAL "', and 'hosts:' in " CONFIG_FILE_NAME " has %s",
+        point->host, near, *list ? list : "no other");
+}
+
 static bool check_names(const Plan *plan, const Point *point, GError **error)
 {
-    if (!g_str_equal(point->host, host_name()))
-        return error_set(error, "unknown host '%s'; perfhunt times on the machine that it runs on, '%s'", point->host,
-                         host_name());
     if (g_strv_contains((const char *const *)plan->suites, point->suite))
         return true;
     g_autofree char *near = suggest_near(point->suite, (const char *const *)plan->suites);
@@ -190,7 +206,7 @@ static GPtrArray *expand(const Plan *plan, const Point *const *typed, guint widt
     bool ok = points->len <= PLAN_MOST_POINTS ||
               error_set(error, "the grid has over %d points; narrow an axis", PLAN_MOST_POINTS);
     for (guint i = 0; ok && i < points->len; i++)
-        ok = check_names(plan, points->pdata[i], error);
+        ok = settle_host(plan, points->pdata[i], error) && check_names(plan, points->pdata[i], error);
     return ok ? g_steal_pointer(&points) : NULL;
 }
 
@@ -201,5 +217,16 @@ GPtrArray *plan_points(const Plan *plan, const Point *typed, GError **error)
 
 GPtrArray *plan_pairs(const Plan *plan, const Point *a, const Point *b, GError **error)
 {
-    return expand(plan, (const Point *[]){a, b}, 2, error);
+    if (a->host && b->host && point_differs(a, b, AXIS_HOST)) {
+        error_set(error,
+                  "times from two hosts cannot be compared, since they were not interleaved; ask the same of both with "
+                  "--host %s,%s, and compare the ratios",
+                  a->host, b->host);
+        return NULL;
+    }
+    g_autoptr(Point) first = point_copy(a);
+    g_autoptr(Point) second = point_copy(b);
+    point_take(first, a->host ? a : b, AXIS_HOST);
+    point_take(second, first, AXIS_HOST);
+    return expand(plan, (const Point *[]){first, second}, 2, error);
 }

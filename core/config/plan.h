@@ -9,7 +9,7 @@ enum { PLAN_MOST_POINTS = 10000 };
 
 /* As the options gave them, once for each time that they were given; NULL if never. */
 typedef struct {
-    char **suite, **cc, **flags, **target, **env;
+    char **suite, **cc, **flags, **target, **env, **host;
 } PlanOptions;
 
 typedef struct Plan Plan;
@@ -24,5 +24,6 @@ const char *const *plan_values(const Plan *plan, Axis axis);
 /* Every Point that `typed` stands for. */
 GPtrArray *plan_points(const Plan *plan, const Point *typed, GError **error);
 
-/* The same for two, as A, B, A, B...: an axis that both leave open has the same value in each pair. */
+/* The same for two, as A, B, A, B...: an axis that both leave open has the same value in each pair. Both are
+ * on one host, which either may name. */
 GPtrArray *plan_pairs(const Plan *plan, const Point *a, const Point *b, GError **error);

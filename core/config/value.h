@@ -18,4 +18,5 @@ ValueRead value_read_texts;        /* as they are */
 ValueRead value_read_environment;  /* NAME=VALUE */
 
 ValueRead value_read_command; /* into a `char *` */
+ValueRead value_read_hosts;   /* adds to the `GPtrArray *` of RemoteHost */
 ValueRead value_read_cpus;    /* into an `int` */

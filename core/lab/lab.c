@@ -8,6 +8,11 @@ const char *status_name(Status status)
     return NAMES[status];
 }
 
+const char *lab_node(const Lab *lab)
+{
+    return lab->node ? lab->node : g_get_host_name();
+}
+
 GPtrArray *lab_prepare(Lab *lab, const GPtrArray *points, bool is_probe, GError **error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);

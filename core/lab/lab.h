@@ -109,7 +109,13 @@ struct Lab {
     int builds;                  /* points for which a compiler has had to run */
     double building_s, timing_s; /* spent so far; budgets go by these clocks */
     GHashTable *kernel_names;    /* the set of all that it has come across, for suggestions */
+
+    /* Both are NULL on this machine. */
+    const char *node; /* the name of the machine that a host has turned out to be */
+    char **(*ask_machine)(Lab *lab, char *const *words, GError **error); /* for machine.h */
 };
+
+const char *lab_node(const Lab *lab);
 
 /* Prepares `points` and returns an array of Entry for each, in an array. */
 GPtrArray *lab_prepare(Lab *lab, const GPtrArray *points, bool is_probe, GError **error);

@@ -41,6 +41,13 @@ static void series_free(FillSeries *series)
     g_free(series);
 }
 
+Fill *fill_new(void)
+{
+    Fill *fill = g_new(Fill, 1);
+    *fill = (Fill){.series = g_ptr_array_new_with_free_func((GDestroyNotify)series_free)};
+    return fill;
+}
+
 void fill_free(Fill *fill)
 {
     g_ptr_array_unref(fill->series);
@@ -365,7 +372,11 @@ static bool gather_batch(Filler *filler, guint *next, guint size, GPtrArray *bat
 {
     for (; *next < filler->order->commits->len && batch->len < size; ++*next) {
         char *commit = filler->order->commits->pdata[*next];
-        bool is_stored = true;
+        bool is_wanted, is_stored = true;
+        if (!bench_claim(filler->bench, NULL, &is_wanted, error))
+            return false;
+        if (!is_wanted)
+            continue;
         for (guint i = 0; is_stored && i < filler->expected; i++)
             if (!check_stored(filler, filler->fill->series->pdata[i], commit, NULL, &is_stored, error))
                 return false;
@@ -413,8 +424,7 @@ static bool fill_all(Filler *filler, GError **error)
 
 Fill *fill_run(Bench *bench, const FillOrder *order, GError **error)
 {
-    g_autoptr(Fill) fill = g_new(Fill, 1);
-    *fill = (Fill){.series = g_ptr_array_new_with_free_func((GDestroyNotify)series_free)};
+    g_autoptr(Fill) fill = fill_new();
     g_autoptr(GHashTable) series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     g_autoptr(GHashTable) anchors =

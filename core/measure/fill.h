@@ -37,6 +37,7 @@ typedef struct {
 
 /* The bench must have a store and a repository. */
 Fill *fill_run(Bench *bench, const FillOrder *order, GError **error);
+Fill *fill_new(void);
 void fill_free(Fill *fill);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fill, fill_free)
 

@@ -107,6 +107,11 @@ bool grid_run(Bench *bench, const GPtrArray *points, RowDone *done, void *data, 
     double started_s = bench->lab->timing_s + bench->lab->building_s;
     for (guint i = 0; i < cases->rows->len; i++) {
         const GPtrArray *cells = cases->rows->pdata[i];
+        bool is_wanted;
+        if (!bench_claim(bench, cells, &is_wanted, error))
+            return false;
+        if (!is_wanted)
+            continue;
         double spent_s = bench->lab->timing_s + bench->lab->building_s - started_s;
         progress_say(&bench->progress, i ? spent_s / i * (cases->rows->len - i) : 0, "timing %s (%u of %u)",
                      ((Entry *)cells->pdata[0])->point->kernel, i + 1, cases->rows->len);

@@ -106,7 +106,8 @@ bool record_contest(const Contest *contest, GError **error)
         comparisons[i] = comparison_of(contest, contest->pairs->pdata[i]);
     /* After an interrupt there is no lock to be had, and the rounds are worth more than the quiet. */
     g_autoptr(HostLock) lock G_GNUC_UNUSED = host_lock(HOST_WORKING, NULL);
-    StoreContest row = {contest->rules.purpose, timings, contest->seats->len, comparisons, contest->pairs->len,
-                        contest->rules.anchor};
+    StoreContest row = {
+        contest->rules.purpose, timings, contest->seats->len, comparisons, contest->pairs->len, contest->rules.anchor,
+        lab_node(bench->lab)};
     return store_contest_add(bench->store, &row, error);
 }

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "core/config/error.h"
-#include "core/repo/repo.h"
+#include "core/repo/snapshot.h"
 
 #include <git2.h>
 
 struct Repo {
-    git_repository *git;
+    git_repository *git;    /* NULL where there is a stand-in */
     GHashTable *submodules; /* path to Repo */
+    const StandIn *stand_in;
+    void *stand_in_data;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)

@@ -47,6 +47,7 @@ void project_free(Project *project)
     g_free(project->root);
     g_free(project->folder);
     g_free(project->config_path);
+    g_free(project->client_root);
     g_free(project);
 }
 
@@ -62,11 +63,20 @@ char *project_store_path(const Project *project, const char *option)
 bool project_ignores(const Project *project, const char *path)
 {
     int is_ignored = 0;
-    return project->repo && git_ignore_path_is_ignored(&is_ignored, project->repo->git, path) == 0 && is_ignored;
+    return project->repo && project->repo->git &&
+           git_ignore_path_is_ignored(&is_ignored, project->repo->git, path) == 0 && is_ignored;
+}
+
+static const char *relative_to(const char *root, const char *absolute)
+{
+    size_t length = strlen(root);
+    return !strncmp(absolute, root, length) && absolute[length] == '/' ? absolute + length + 1 : NULL;
 }
 
 const char *project_relative(const Project *project, const char *absolute)
 {
-    size_t length = strlen(project->root);
-    return !strncmp(absolute, project->root, length) && absolute[length] == '/' ? absolute + length + 1 : NULL;
+    const char *inner = relative_to(project->root, absolute);
+    if (inner || !project->client_root)
+        return inner;
+    return g_str_equal(absolute, project->client_root) ? "." : relative_to(project->client_root, absolute);
 }

@@ -20,7 +20,8 @@ bool git_succeeded(int code, const char *what, GError **error)
 static Repo *repo_new(git_repository *git)
 {
     Repo *repo = g_new(Repo, 1);
-    *repo = (Repo){git, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)repo_free)};
+    *repo = (Repo){.git = git,
+                   .submodules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)repo_free)};
     return repo;
 }
 
@@ -40,6 +41,15 @@ static void library_start(void)
     /* Like git itself, trust what an object is filed under. */
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)16 << 20);
+}
+
+Repo *repo_stand_in(const StandIn *stand_in, void *data)
+{
+    library_start();
+    Repo *repo = repo_new(NULL);
+    repo->stand_in = stand_in;
+    repo->stand_in_data = data;
+    return repo;
 }
 
 bool repo_discover(Repo **repo, GError **error)
@@ -79,8 +89,18 @@ static void refuse_revision(Repo *repo, const char *name, GError **error)
               repo_is_shallow(repo) ? "; this clone is shallow, and `git fetch --unshallow` completes it" : "");
 }
 
+static char *resolve_standing_in(const Repo *repo, const char *name, GError **error)
+{
+    const char *head = g_str_equal(name, "HEAD") ? repo->stand_in->head(repo->stand_in_data) : NULL;
+    if (!head)
+        error_set(error, "unknown revision '%s'", name);
+    return g_strdup(head);
+}
+
 char *repo_resolve(Repo *repo, const char *name, GError **error)
 {
+    if (repo->stand_in)
+        return resolve_standing_in(repo, name, error);
     g_autoptr(git_object) named = NULL;
     g_autoptr(git_object) commit = NULL;
     int code = git_revparse_single(&named, repo->git, name);

@@ -36,6 +36,14 @@ TreeFile *tree_file_in_memory(const char *path, GBytes *content, FileKind kind)
     return file;
 }
 
+TreeFile *tree_file_in_repo(const char *path, Repo *repo, const char *id, FileKind kind)
+{
+    TreeFile *file = tree_file_new(path, kind);
+    file->repo = repo;
+    g_strlcpy(file->id, id, sizeof file->id);
+    return file;
+}
+
 TreeFile *tree_file_ref(TreeFile *file)
 {
     return g_rc_box_acquire(file);
@@ -76,6 +84,10 @@ static char *large_file_path(const Repo *repo, const git_blob *blob)
 
 static GBytes *read_blob(const TreeFile *file, GError **error)
 {
+    if (file->repo->stand_in) {
+        g_autofree char *path = file->repo->stand_in->content_path(file->repo->stand_in_data, file->id);
+        return read_disk(path, FILE_PLAIN, error);
+    }
     git_oid id;
     g_autoptr(git_blob) blob = NULL;
     git_oid_fromstr(&id, file->id);
@@ -227,9 +239,8 @@ static bool add_entry(Walk *walk, const git_tree_entry *entry, int depth, GError
                              error) &&
                add_tree(walk, tree, depth + 1, error);
     }
-    g_autoptr(TreeFile) file = tree_file_new(walk->path->str, file_kind(mode));
-    file->repo = walk->repo;
-    git_oid_tostr(file->id, sizeof file->id, git_tree_entry_id(entry));
+    g_autoptr(TreeFile) file =
+        tree_file_in_repo(walk->path->str, walk->repo, git_oid_tostr_s(git_tree_entry_id(entry)), file_kind(mode));
     snapshot_put(walk->snapshot, file);
     return true;
 }
@@ -255,6 +266,8 @@ static bool add_tree(Walk *walk, const git_tree *tree, int depth, GError **error
 
 Snapshot *snapshot_of_commit(Repo *repo, const char *id, GError **error)
 {
+    if (repo->stand_in)
+        return repo->stand_in->snapshot(repo->stand_in_data, id, error);
     g_autoptr(git_commit) commit = repo_commit(repo, id, error);
     g_autoptr(Snapshot) snapshot = snapshot_new();
     g_autoptr(GString) path = g_string_new(NULL);

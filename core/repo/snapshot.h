@@ -21,6 +21,7 @@ typedef struct {
 
 TreeFile *tree_file_on_disk(const char *path, const char *disk_path, FileKind kind);
 TreeFile *tree_file_in_memory(const char *path, GBytes *content, FileKind kind);
+TreeFile *tree_file_in_repo(const char *path, Repo *repo, const char *id, FileKind kind);
 TreeFile *tree_file_ref(TreeFile *file);
 void tree_file_unref(TreeFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TreeFile, tree_file_unref)
@@ -64,3 +65,13 @@ GPtrArray *snapshot_match(const Snapshot *snapshot, char *const *patterns, char 
 
 /* A digest of the paths whose last part is `name`; of all paths; or of the links and their targets. "" for none. */
 const char *snapshot_namesakes(Snapshot *snapshot, const char *name);
+
+/* What answers for a repository on a host that has no clone. */
+typedef struct {
+    Snapshot *(*snapshot)(void *data, const char *id, GError **error);
+    char *(*content_path)(void *data, const char *id); /* of a file with that id, for the caller to free */
+    const char *(*head)(void *data);                   /* or NULL */
+} StandIn;
+
+/* Such a repository gives snapshots and their files, and resolves HEAD; nothing else may be asked of it. */
+Repo *repo_stand_in(const StandIn *stand_in, void *data);

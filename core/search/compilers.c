@@ -1,7 +1,6 @@
 #include "core/search/axes.h"
 
-#include "core/build/toolchain.h"
-#include "probes/compiler.h"
+#include "core/lab/machine.h"
 #include "probes/text.h"
 
 static void reverse(char **names)
@@ -20,11 +19,13 @@ static char *release_of(const Entry *entry)
     return release ? g_strdelimit(release, " ", '-') : g_strdup("");
 }
 
-static char **installed_between(const Entry *good, const Entry *bad)
+static char **installed_between(Lab *lab, const Entry *good, const Entry *bad, GError **error)
 {
     g_autofree char *from = release_of(good), *to = release_of(bad);
     bool is_backwards = strverscmp(from, to) > 0, is_one_family = *from && !strncmp(from, to, strcspn(from, "-") + 1);
-    g_auto(GStrv) installed = compiler_installed();
+    g_auto(GStrv) installed = machine_compilers(lab, error);
+    if (!installed)
+        return NULL;
     char **between = g_new0(char *, 1);
     for (char **name = installed; is_one_family && *name; name++)
         if (strverscmp(*name, is_backwards ? to : from) > 0 && strverscmp(*name, is_backwards ? from : to) < 0)
@@ -34,11 +35,11 @@ static char **installed_between(const Entry *good, const Entry *bad)
     return between;
 }
 
-static int index_of(char *const *names, const char *cc)
+static int index_of(Lab *lab, char *const *names, const char *cc)
 {
-    g_autofree char *wanted = toolchain_locate(cc, NULL);
+    g_autofree char *wanted = machine_locate(lab, cc, NULL);
     for (int i = 0; names[i]; i++) {
-        g_autofree char *path = toolchain_locate(names[i], NULL);
+        g_autofree char *path = machine_locate(lab, names[i], NULL);
         if (!g_strcmp0(path, wanted))
             return i;
     }
@@ -46,21 +47,27 @@ static int index_of(char *const *names, const char *cc)
 }
 
 /* In the order given, from the good end or the list's start to the bad end or its end. */
-static char **listed_between(char *const *listed, const Point *good, const Point *bad, GError **error)
+static char **listed_between(Lab *lab, char *const *listed, const Point *good, const Point *bad, GError **error)
 {
     g_auto(GStrv) all = g_new0(char *, 1);
     for (; *listed; listed++) {
-        g_auto(GStrv) found = compiler_builds_in(*listed, basename(bad->cc));
-        g_autofree char *path = *found ? g_strdup(*found) : toolchain_locate(*listed, error);
+        g_auto(GStrv) found = machine_builds_in(lab, *listed, basename(bad->cc), error);
+        if (!found)
+            return NULL;
+        g_autofree char *path = *found ? g_strdup(*found) : machine_locate(lab, *listed, error);
         if (!path)
             return NULL;
         for (char *const *name = *found ? found : (char *[]){*listed, NULL}; *name; name++)
             text_add_once(&all, *name);
     }
-    if (index_of(all, bad->cc) >= 0 && index_of(all, good->cc) > index_of(all, bad->cc))
+    int start = index_of(lab, all, good->cc), end = index_of(lab, all, bad->cc);
+    if (end >= 0 && start > end) {
         reverse(all);
+        start = index_of(lab, all, good->cc);
+        end = index_of(lab, all, bad->cc);
+    }
     char **between = g_new0(char *, 1);
-    for (int i = index_of(all, good->cc) + 1, end = index_of(all, bad->cc); all[i] && i != end; i++)
+    for (int i = start + 1; all[i] && i != end; i++)
         text_add_once(&between, all[i]);
     return between;
 }
@@ -81,8 +88,9 @@ static Point *release_point(const void *data, guint step)
 bool search_compilers(const Inquiry *inquiry, const Pair *ends, GPtrArray *culprits, Finding *finding, GError **error)
 {
     const Entry *good = ends->baseline->entry, *bad = ends->candidate->entry;
-    g_auto(GStrv) names = inquiry->compilers ? listed_between(inquiry->compilers, good->point, bad->point, error)
-                                             : installed_between(good, bad);
+    Lab *lab = inquiry->bench->lab;
+    g_auto(GStrv) names = inquiry->compilers ? listed_between(lab, inquiry->compilers, good->point, bad->point, error)
+                                             : installed_between(lab, good, bad, error);
     if (!names)
         return false;
     text_add_once(&names, bad->point->cc);

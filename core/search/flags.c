@@ -1,7 +1,7 @@
 #include "core/search/axes.h"
 
+#include "core/lab/machine.h"
 #include "core/search/spelled.h"
-#include "probes/host.h"
 #include "probes/options.h"
 #include "probes/text.h"
 
@@ -170,7 +170,8 @@ bool search_target(const Inquiry *inquiry, const Pair *ends, GPtrArray *culprits
         return true;
     Culprit *culprit = culprit_new(&whole.effect, 1);
     g_ptr_array_add(culprits, culprit);
-    culprit->flags = target_options(*bad->target ? bad->target : whole.effect.baseline->point->target, host_is_arm());
+    culprit->flags = machine_target_options(inquiry->bench->lab,
+                                            *bad->target ? bad->target : whole.effect.baseline->point->target, error);
     culprit->removed = *bad->target ? NULL : g_strdupv(culprit->flags);
-    return true;
+    return culprit->flags;
 }

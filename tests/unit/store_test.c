@@ -188,7 +188,7 @@ static void a_comparison_joins_its_two_timings(void **state)
     StoreTiming timings[] = {timing_of("bb", 20), timing_of("aa", 10)};
     add_timings(store, timings, 1);
     StoreComparison comparison = {1, 0, "slower", 2, 1.5, INFINITY};
-    assert_true(store_contest_add(store, &(StoreContest){"compare", timings, 2, &comparison, 1, NULL}, NULL));
+    assert_true(store_contest_add(store, &(StoreContest){"compare", timings, 2, &comparison, 1, NULL, NULL}, NULL));
     assert_rows(*state,
                 "SELECT baseline_commit_id, commit_id, baseline_median_ns, median_ns, verdict, ratio, low, high, "
                 "purpose FROM comparisons",
