@@ -1,0 +1,97 @@
+#include "cmd/hosts.h"
+
+#include "cmd/view/hosts.h"
+#include "cmd/view/json.h"
+#include "cmd/view/terminal.h"
+
+static int rank_of(const Worker *worker, ExitStatus finding)
+{
+    return worker->status == (int)finding        ? 3
+           : worker->status == EXIT_ERROR        ? 0
+           : worker->status == EXIT_INCONCLUSIVE ? 2
+                                                 : 1;
+}
+
+static const Worker *leader_of(const Crew *crew, ExitStatus finding)
+{
+    const Worker *leader = crew->workers->pdata[0];
+    for (guint i = 1; i < crew->workers->len; i++)
+        if (rank_of(crew->workers->pdata[i], finding) > rank_of(leader, finding))
+            leader = crew->workers->pdata[i];
+    return leader;
+}
+
+static void add_items(json_t *list, json_t *items, const char *host)
+{
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i);
+        if (json_is_object(item))
+            json_object_set_new(item, "host", json_of_text(host));
+        json_array_append_new(list, json_is_string(item) ? json_sprintf("On %s: %s", host, json_string_value(item))
+                                                         : json_incref(item));
+    }
+}
+
+/* Lists of objects or sentences are joined. Any other key is the leader's, and each host's own answer is kept whole. */
+static void add_answer(json_t *whole, json_t *answer, const char *host, bool leads)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(answer, key, value)
+    {
+        json_t *first = json_array_get(value, 0);
+        if (!json_is_array(value) || (first && !json_is_object(first) && !json_is_string(first))) {
+            if (leads)
+                json_object_set(whole, key, value);
+            continue;
+        }
+        if (!json_object_get(whole, key))
+            json_object_set_new(whole, key, json_array());
+        add_items(json_object_get(whole, key), value, host);
+    }
+}
+
+static json_t *join_answers(const Crew *crew, const Worker *leader)
+{
+    json_t *whole = json_object(), *hosts = crew_json(crew);
+    for (guint i = 0; i < crew->workers->len; i++) {
+        const Worker *worker = crew->workers->pdata[i];
+        json_t *answer = json_loads(worker->peer->output.text->str, 0, NULL);
+        add_answer(whole, answer, worker->host, worker == leader);
+        json_object_set_new(json_array_get(hosts, i), "answer", answer ? answer : json_null());
+    }
+    json_object_set_new(whole, "hosts", hosts);
+    return whole;
+}
+
+static void print_each(const Crew *crew)
+{
+    for (guint i = 0; i < crew->workers->len; i++) {
+        const Worker *worker = crew->workers->pdata[i];
+        fputs(i ? "\n" : "", stdout);
+        terminal_line(COLOUR_BOLD, "On %s%s", worker->host, worker->peer->output.text->len ? "" : ": no answer");
+        fputs(worker->peer->output.text->str, stdout);
+    }
+}
+
+ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, ExitStatus finding, GError **error)
+{
+    bool is_table = g_str_equal(command, "compare");
+    g_auto(Crew) crew = {0};
+    if (!crew_run(&crew, job, points, &(CrewPlan){command, 1, is_table}, error))
+        return EXIT_ERROR;
+    const Worker *leader = leader_of(&crew, finding);
+    json_auto_t *whole = join_answers(&crew, leader);
+    if (is_table)
+        json_object_set_new(whole, "summary", hosts_describe_results(json_object_get(whole, "results"), crew.hosts));
+    if (job->is_json)
+        json_print(json_incref(whole));
+    else if (is_table)
+        hosts_print_results(whole, crew.hosts);
+    else
+        print_each(&crew);
+    g_autoptr(GError) failure = NULL;
+    if (!crew_check(&crew, leader->status == (int)finding ? &failure : error) && failure)
+        fprintf(stderr, "perfhunt: %s\n", failure->message);
+    return leader->status;
+}
