@@ -59,8 +59,10 @@ static GVariant *on_open(Server *server, GVariant *body, GError **error)
     server->settings.config = server->config = project ? load_suites(project, named, commands, error) : NULL;
     if (!server->config)
         return NULL;
-    /* Commands that were typed start where they were typed. */
+    /* Commands that were typed start where they were typed, which may hold no file that was sent. */
     point_set(&project->folder, folder);
+    g_autofree char *start = g_build_filename(project->root, folder, NULL);
+    g_mkdir_with_parents(start, 0700);
     for (guint i = 0; i < server->config->suites->len; i++)
         ((Suite *)server->config->suites->pdata[i])->has_own_kernels = has_own_kernels;
     return start_lab(server, error);
