@@ -27,7 +27,7 @@ static bool read_number(const char *option, const char *text, const char *suffix
     return true;
 }
 
-static bool read_numbers(Job *job, GError **error)
+bool job_read_numbers(Job *job, GError **error)
 {
     const double YEAR_S = 31536000;
     double percent = DEFAULT_THRESHOLD * 100;
@@ -91,7 +91,8 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
     job->command_line = flags_join(*arguments);
     job->operands = g_ptr_array_new_with_free_func(g_free);
     if (!command_parse(arguments, help, (const GOptionEntry *[]){SHARED, own, NULL}, error) ||
-        !read_numbers(job, error) || (job->metric_text && !metric_parse(job->metric_text, &job->bench.metric, error)))
+        !job_read_numbers(job, error) ||
+        (job->metric_text && !metric_parse(job->metric_text, &job->bench.metric, error)))
         return false;
     job->settings.metric = job->bench.metric;
     for (char **operand = *arguments + 1; *operand; operand++)

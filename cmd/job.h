@@ -32,6 +32,9 @@ typedef struct {
 /* `own` is the command's own table of options, or NULL. */
 bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOptionEntry *own, GError **error);
 
+/* The part of that which checks --threshold, --budget, --timeout and --seed, for a command that parses by itself. */
+bool job_read_numbers(Job *job, GError **error);
+
 /* Reads the configuration, and takes the kernel files out of the operands. */
 bool job_plan(Job *job, bool adds_native, GError **error);
 

@@ -23,6 +23,7 @@ static const struct {
     {"serve", serve_command, "Build and time for a perfhunt on another machine, which starts this itself."},
     {"init", init_command, "Write a perfhunt.yaml and a first kernel for this repository."},
     {"cache", cache_command, "Show how much room the builds take, and free it."},
+    {"doctor", doctor_command, "Which compilers work here, what adds noise, and how small a change can be told?"},
 };
 
 static void print_usage(FILE *out)
