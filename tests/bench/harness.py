@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,21 @@ def environment(home: Path) -> dict[str, str]:
         "XDG_CACHE_HOME": str(home / "cache"),
         "PERFHUNT_DB": str(home / "timings.db"),
     }
+
+
+def ask(arguments: Sequence[str], folder: Path, home: Path) -> tuple[float, dict[str, Any]]:
+    """Runs perfhunt in `folder` with the caches of `home`. Returns the seconds that it took, and its answer."""
+    started = time.monotonic()
+    run = subprocess.run([perfhunt_path(), *arguments, "--json"], cwd=folder, env=environment(home),
+                         stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    return time.monotonic() - started, read_answer(run.returncode, run.stdout, run.stderr)
+
+
+def print_table(rows: Sequence[Mapping[str, str]]) -> None:
+    """In Markdown, with the keys as headings."""
+    print(f"| {' | '.join(rows[0])} |\n{'|---' * len(rows[0])}|")
+    for row in rows:
+        print(f"| {' | '.join(row.values())} |")
 
 
 @contextlib.contextmanager
