@@ -61,7 +61,7 @@ static GPtrArray *plan(Job *job, char *kernel_file, GError **error)
     job->project = g_memdup2(&(Project){.root = g_strdup("/"), .folder = g_strdup("")}, sizeof(Project));
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_ptr_array_add(files, kernel_file);
-    if (!(job->config = suites_load(job->project, files, error)))
+    if (!(job->config = suites_load(job->project, files, &job->commands, error)))
         return NULL;
     g_strfreev(job->config->cc);
     job->config->cc = distinct_compilers();
