@@ -27,22 +27,35 @@ static bool read_number(const char *option, const char *text, const char *suffix
     return true;
 }
 
+bool job_read_threshold(const char *text, double *threshold, GError **error)
+{
+    double percent = DEFAULT_THRESHOLD * 100;
+    if (!read_number("threshold", text, "%", 10000, &percent, error))
+        return false;
+    *threshold = percent / 100;
+    if (percent < 0.1 && !strchr(text, '%'))
+        return error_set(error, "--threshold is in percent: write %g for %g%%, or %g%% if that is meant", percent * 100,
+                         percent * 100, percent);
+    return true;
+}
+
+bool job_read_filter(const char *text, GRegex **filter, GError **error)
+{
+    *filter = text ? g_regex_new(text, G_REGEX_RAW, 0, error) : NULL;
+    g_prefix_error(error, "-k takes a regular expression: ");
+    return !text || *filter;
+}
+
 static bool read_numbers(Job *job, GError **error)
 {
     const double YEAR_S = 31536000;
-    double percent = DEFAULT_THRESHOLD * 100;
     guint64 seed = g_random_int();
     if (job->seed_text && !g_ascii_string_to_unsigned(job->seed_text, 10, 0, G_MAXUINT32, &seed, NULL))
         return error_set(error, "--seed takes a whole number from 0 to %u, not '%s'", G_MAXUINT32, job->seed_text);
     job->settings.seed = seed;
-    bool ok = read_number("threshold", job->threshold_text, "%", 10000, &percent, error) &&
-              read_number("budget", job->budget_text, "s", YEAR_S, &job->bench.budget_s, error) &&
-              read_number("timeout", job->timeout_text, "s", YEAR_S, &job->settings.timeout_s, error);
-    job->bench.threshold = percent / 100;
-    if (ok && percent < 0.1 && !strchr(job->threshold_text, '%'))
-        return error_set(error, "--threshold is in percent: write %g for %g%%, or %g%% if that is meant", percent * 100,
-                         percent * 100, percent);
-    return ok;
+    return job_read_threshold(job->threshold_text, &job->bench.threshold, error) &&
+           read_number("budget", job->budget_text, "s", YEAR_S, &job->bench.budget_s, error) &&
+           read_number("timeout", job->timeout_text, "s", YEAR_S, &job->settings.timeout_s, error);
 }
 
 bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOptionEntry *own, GError **error)
@@ -96,9 +109,9 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
     job->settings.metric = job->bench.metric;
     for (char **operand = *arguments + 1; *operand; operand++)
         g_ptr_array_add(job->operands, g_strdup(*operand));
-    job->settings.filter = job->filter = job->filter_text ? g_regex_new(job->filter_text, G_REGEX_RAW, 0, error) : NULL;
-    g_prefix_error(error, "-k takes a regular expression: ");
-    return !job->filter_text || job->filter;
+    bool ok = job_read_filter(job->filter_text, &job->filter, error);
+    job->settings.filter = job->filter;
+    return ok;
 }
 
 /* A branch may be called fix/argmin.c, so a name that is no file is first tried as a revision. */

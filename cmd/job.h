@@ -32,6 +32,10 @@ typedef struct {
 /* `own` is the command's own table of options, or NULL. */
 bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOptionEntry *own, GError **error);
 
+/* The values of --threshold and -k, for other commands too. `text` is NULL if the option was not given. */
+bool job_read_threshold(const char *text, double *threshold, GError **error);
+bool job_read_filter(const char *text, GRegex **filter, GError **error);
+
 /* Reads the configuration, and takes the kernel files out of the operands. */
 bool job_plan(Job *job, bool adds_native, GError **error);
 

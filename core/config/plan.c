@@ -38,19 +38,26 @@ static char ***values_of(Plan *plan, Axis axis, const char *variable)
 }
 
 /* A comma before + or - belongs to a target's features. */
-static void add_axis(Plan *plan, Axis axis, char *const *option, char *const *configured, char *const *defaults)
+void plan_add_values(char ***values, char *const *texts, bool are_lists)
 {
-    char ***values = values_of(plan, axis, NULL);
-    g_array_index(plan->dimensions, Dimension, plan->dimensions->len - 1).origin = option        ? FROM_OPTION
-                                                                                   : *configured ? FROM_FILE
-                                                                                                 : FROM_DEFAULT;
-    for (char *const *text = option ? option : *configured ? configured : defaults; *text; text++) {
-        bool is_list = option && axis != AXIS_FLAGS && **text;
-        g_auto(GStrv) items =
-            is_list ? text_capture_all("([^,\\s](?:[^,]|,[+-])*)", *text) : g_strdupv((char *[]){*text, NULL});
+    for (char *const *text = texts; text && *text; text++) {
+        g_auto(GStrv) items = are_lists && **text ? text_capture_all("([^,\\s](?:[^,]|,[+-])*)", *text)
+                                                  : g_strdupv((char *[]){*text, NULL});
         for (char **item = items; *item; item++)
             text_add_once(values, g_strstrip(*item));
     }
+}
+
+static void add_axis(Plan *plan, Axis axis, char *const *option, char *const *configured, char *const *defaults)
+{
+    plan_add_values(values_of(plan, axis, NULL),
+                    option        ? option
+                    : *configured ? configured
+                                  : defaults,
+                    option && axis != AXIS_FLAGS);
+    g_array_index(plan->dimensions, Dimension, plan->dimensions->len - 1).origin = option        ? FROM_OPTION
+                                                                                   : *configured ? FROM_FILE
+                                                                                                 : FROM_DEFAULT;
 }
 
 static char **default_compilers(void)

@@ -12,6 +12,10 @@ typedef struct {
     char **suite, **cc, **flags, **target, **env, **host;
 } PlanOptions;
 
+/* Adds an option's values to a list as text_add_once() does. With `are_lists`, commas part them. `texts` may be NULL.
+ */
+void plan_add_values(char ***values, char *const *texts, bool are_lists);
+
 typedef struct Plan Plan;
 
 /* With `adds_native`, the default target has `native` beside it. */
