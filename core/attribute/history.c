@@ -5,6 +5,7 @@
 #include "core/attribute/settle.h"
 #include "core/config/error.h"
 #include "core/config/point.h"
+#include "core/config/thresholds.h"
 #include "core/repo/range.h"
 #include "probes/text.h"
 
@@ -18,6 +19,22 @@ const char *step_basis_name(StepBasis basis)
 const char *switch_kind_name(SwitchKind kind)
 {
     return (const char *[]){"compiler", "target", "host", "anchor"}[kind];
+}
+
+void history_query_clear(HistoryQuery *query)
+{
+    char **lists[] = {query->suite, query->cc, query->flags, query->target, query->host, query->metric};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(lists[i]);
+    g_clear_pointer(&query->kernel, g_regex_unref);
+    g_free(query->base);
+    g_free(query->tip);
+    g_free(query->db);
+}
+
+double value_level(double value)
+{
+    return log(MAX(value, METRIC_NONE_AS));
 }
 
 const HistoryCommit *history_commit(const History *history, guint place)
@@ -278,7 +295,10 @@ static bool study(Reader *reader, Archive *archive, Intake *intake, GError **err
     HistorySeries *series = intake->series;
     g_autoptr(GArray) traces = g_steal_pointer(&intake->traces);
     g_autoptr(GPtrArray) strands = strands_weave(history, series, traces);
-    if (!blame_series(history, archive, series, strands, intake->duels, reader->query->threshold, error))
+    const HistoryQuery *query = reader->query;
+    double threshold =
+        thresholds_find(query->is_threshold_typed ? NULL : query->thresholds, series->names->kernel, query->threshold);
+    if (!blame_series(history, archive, series, strands, intake->duels, threshold, error))
         return false;
     keep_shown(reader, series->points, offsetof(HistoryPoint, place), true);
     keep_shown(reader, series->switches, offsetof(HistorySwitch, place), false);
@@ -370,7 +390,9 @@ static bool read_all(Reader *reader, Archive *archive, Repo *repo, GError **erro
     note_hosts(history);
     g_ptr_array_sort(history->steps, worst_first);
     history->elsewhere = g_hash_table_size(reader->elsewhere);
-    return true;
+    return history->series->len ||
+           error_set(error, "nothing was timed in this part of history%s; `perfhunt matrix --rev A..B` times a range",
+                     history->elsewhere ? ", only on other branches or later commits" : "");
 }
 
 History *history_read(Archive *archive, Repo *repo, const HistoryQuery *query, GError **error)

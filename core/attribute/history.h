@@ -11,10 +11,14 @@
 typedef struct {
     GRegex *kernel; /* may be NULL, and so may each list, for all */
     char **suite, **cc, **flags, **target, **host, **metric;
-    const char *base, *tip; /* ids of the range's ends; NULL for all of history, and for HEAD */
+    char *base, *tip; /* ids of the range's ends; NULL for all of history, and for HEAD */
+    char *db;         /* as typed, for the commands; or NULL */
     double threshold;
-    const char *db; /* as typed, for the commands; or NULL */
+    bool is_threshold_typed;  /* then it holds for every kernel */
+    const GArray *thresholds; /* of Threshold, borrowed from the configuration; or NULL */
 } HistoryQuery;
+
+void history_query_clear(HistoryQuery *query);
 
 typedef struct {
     Descendant line;
@@ -88,6 +92,9 @@ void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
 const HistoryCommit *history_commit(const History *history, guint place);
+
+/* The logarithm of a value, which may be 0. */
+double value_level(double value);
 
 /* "clang-19 -O3 -march=native". The caller frees it. */
 char *history_variant(const ArchiveSeries *names);

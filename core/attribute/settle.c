@@ -86,7 +86,8 @@ bool settle_step(const History *history, Archive *archive, const HistoryQuery *q
     add_variant(words, setting);
     if (step->series->metric != METRIC_TIME)
         add_option(words, "--metric", setting->metric);
-    if (query->threshold < DEFAULT_THRESHOLD)
+    if (query->is_threshold_typed &&
+        query->threshold < thresholds_find(query->thresholds, setting->kernel, DEFAULT_THRESHOLD))
         g_ptr_array_add(words, g_strdup_printf("--threshold=%g%%", query->threshold * 100));
     if (query->db)
         add_option(words, "--db", query->db);

@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-double value_level(double value)
-{
-    return log(MAX(value, METRIC_NONE_AS));
-}
-
 static int by_place(const void *a, const void *b)
 {
     guint x = ((const Trace *)a)->place, y = ((const Trace *)b)->place;

@@ -30,5 +30,3 @@ typedef struct {
 /* Fills in the points and switches of `series` from the array of Trace, which it sorts, and returns the strands. They
  * point into `traces`. */
 GPtrArray *strands_weave(const History *history, HistorySeries *series, GArray *traces);
-
-double value_level(double value);
