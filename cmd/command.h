@@ -17,7 +17,7 @@ typedef enum {
  * prints that and the status is EXIT_ERROR. */
 typedef ExitStatus CommandRun(char ***arguments, GError **error);
 
-CommandRun matrix_command, compare_command, bisect_command, sql_command, init_command, cache_command;
+CommandRun matrix_command, compare_command, bisect_command, history_command, sql_command, init_command, cache_command;
 CommandRun merge_command, serve_command;
 
 typedef struct {

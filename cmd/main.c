@@ -18,6 +18,7 @@ static const struct {
     {"matrix", matrix_command, "How fast is each kernel with each compiler, set of flags and target?"},
     {"compare", compare_command, "Is B slower than A, and by how much?"},
     {"bisect", bisect_command, "Which commit, flag, CPU feature or compiler on the way from A to B made it slower?"},
+    {"history", history_command, "When did each kernel get slower, by what has been measured?"},
     {"sql", sql_command, "What has been measured?"},
     {"merge", merge_command, "Bring in another store."},
     {"serve", serve_command, "Build and time for a perfhunt on another machine, which starts this itself."},
