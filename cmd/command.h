@@ -17,8 +17,16 @@ typedef enum {
  * prints that and the status is EXIT_ERROR. */
 typedef ExitStatus CommandRun(char ***arguments, GError **error);
 
-CommandRun matrix_command, compare_command, bisect_command, sql_command, init_command, cache_command, doctor_command;
-CommandRun merge_command, serve_command;
+CommandRun matrix_command;
+CommandRun compare_command;
+CommandRun bisect_command;
+CommandRun history_command;
+CommandRun sql_command;
+CommandRun merge_command;
+CommandRun init_command;
+CommandRun doctor_command;
+CommandRun cache_command;
+CommandRun serve_command;
 
 typedef struct {
     const char *operands; /* "QUERY" */

@@ -34,6 +34,9 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
 
 /* The part of that which checks --threshold, --budget, --timeout and --seed, for a command that parses by itself. */
 bool job_read_numbers(Job *job, GError **error);
+/* The values of --threshold and -k, for other commands too. `text` is NULL if the option was not given. */
+bool job_read_threshold(const char *text, double *threshold, GError **error);
+bool job_read_filter(const char *text, GRegex **filter, GError **error);
 
 /* Reads the configuration, and takes the kernel files out of the operands. */
 bool job_plan(Job *job, bool adds_native, GError **error);
