@@ -72,20 +72,20 @@ static bool add_timing(Database *database, int64_t contest_id, const StoreTiming
         (timing->commit_id && !intern_revision(database, timing, &revision, error)))
         return false;
 
-    return database_insert(database,
-                           "INSERT INTO timing (contest, series, revision, branch, dirty, identity, status, detail, "
-                           "median_ns, low_ns, high_ns, work, work_unit, ratio_to_anchor, cpu_ns, peak_bytes, "
-                           "allocations, allocated_bytes) "
-                           "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                           PARAMETERS(value_integer(contest_id), value_integer(series), value_integer(revision),
-                                      value_text(timing->branch), value_integer(timing->dirty),
-                                      value_text(timing->identity), value_text(timing->status),
-                                      value_text(timing->detail), value_real(timing->median_ns),
-                                      value_real(timing->low_ns), value_real(timing->high_ns), value_real(timing->work),
-                                      value_text(timing->work_unit), value_real(timing->ratio_to_anchor),
-                                      value_real(timing->cpu_ns), value_real(timing->peak_bytes),
-                                      value_real(timing->allocations), value_real(timing->allocated_bytes)),
-                           id, error) &&
+    return database_insert(
+               database,
+               "INSERT INTO timing (contest, series, revision, branch, dirty, identity, status, detail, "
+               "median_ns, low_ns, high_ns, work, work_unit, ratio_to_anchor, cpu_ns, peak_bytes, "
+               "allocations, allocated_bytes, compiler_flags) "
+               "VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               PARAMETERS(value_integer(contest_id), value_integer(series), value_integer(revision),
+                          value_text(timing->branch), value_integer(timing->dirty), value_text(timing->identity),
+                          value_text(timing->status), value_text(timing->detail), value_real(timing->median_ns),
+                          value_real(timing->low_ns), value_real(timing->high_ns), value_real(timing->work),
+                          value_text(timing->work_unit), value_real(timing->ratio_to_anchor),
+                          value_real(timing->cpu_ns), value_real(timing->peak_bytes), value_real(timing->allocations),
+                          value_real(timing->allocated_bytes), value_text(timing->compiler_flags)),
+               id, error) &&
            add_samples(database, *id, timing, error);
 }
 

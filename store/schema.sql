@@ -88,7 +88,8 @@ CREATE TABLE timing ( -- The outcome of one point in one contest. The times summ
     cpu_ns          REAL,             -- a process's user and system time, in nanoseconds; NULL unless it was timed whole
     peak_bytes      REAL,             -- the most memory that it held; NULL likewise
     allocations     REAL,             -- a call, as its harness printed them; NULL if it did not
-    allocated_bytes REAL              -- a call, likewise
+    allocated_bytes REAL,             -- a call, likewise
+    compiler_flags  TEXT              -- that the project's own build gave the compiler for most sources; NULL without a variant
 );
 CREATE INDEX timing_by_contest ON timing (contest);
 CREATE INDEX timing_by_series ON timing (series, revision);
@@ -199,6 +200,7 @@ CREATE VIEW timings AS SELECT -- A row for each point of each contest. Dates are
     timing.peak_bytes,
     timing.allocations,
     timing.allocated_bytes,
+    timing.compiler_flags,
     revision.subject,
     (SELECT commit_id FROM revision AS anchor WHERE anchor.id = contest.anchor) AS anchor_commit_id,
     contest.node,

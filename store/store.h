@@ -43,6 +43,7 @@ typedef struct {
     const char *metric;                           /* NULL for "time" */
     const char *cc, *cc_version, *flags, *target; /* cc, flags and target as typed; "" for no flags or target */
     const char *target_meaning;                   /* the CPU, tuning and features that the compiler made of it */
+    const char *compiler_flags;                   /* that the project's own build gave the compiler, or NULL */
     const char *env;                              /* NAME=VALUE words, or "" */
     const char *identity;                         /* equal for points that run the same code on the same input */
     const char *status;                           /* "ok", "unsupported", "build-failed", ... */

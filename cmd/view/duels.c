@@ -39,7 +39,14 @@ static void note_duel(char ***notes, const Duel *duel)
     const Point *point = duel->pair->candidate->entry->point;
     g_autofree char *variant = point_variant(point),
                     *change = ratio_words(duel->pair->candidate->metric, duel->as_linked);
-    if (duel->as_linked)
+    if (pair_may_be_placement(duel->pair))
+        note(notes, "%s with %s: " PLACEMENT_DOUBT, point->kernel, variant);
+    if (duel->as_linked && duel->pair->candidate->entry->is_command)
+        note(notes,
+             "%s with %s is %s as linked, but its code is unchanged and has only moved: that is placement, which any "
+             "edit may change.",
+             point->kernel, variant, change);
+    else if (duel->as_linked)
         note(notes,
              "%s with %s is %s only in the layout as linked, and the same across layouts: that is placement, which any "
              "edit may change.",

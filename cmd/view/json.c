@@ -63,6 +63,8 @@ json_t *json_of_seat(const Seat *seat, bool with_spread)
     if (metric_unit(seat->metric) != UNIT_NS)
         json_object_set_new(object, "ns", json_null());
     add_figures(object, &entry->figures);
+    if (entry->compiler_flags)
+        json_object_set_new(object, "compiler_flags", json_of_text(entry->compiler_flags));
     if (entry->work_unit)
         json_object_set_new(object, "throughput",
                             json_pack("{so so}", "per_second", json_of_number(entry->work / seat->ns * 1e9), "unit",

@@ -51,6 +51,17 @@ bool entry_is_same(const Entry *a, const Entry *b)
     return *a->identity.hex && digest_equal(&a->identity, &b->identity);
 }
 
+bool entry_is_alike(const Entry *a, const Entry *b)
+{
+    return entry_is_same(a, b) || (*a->likeness.hex && digest_equal(&a->likeness, &b->likeness));
+}
+
+bool entry_has_only_moved(const Entry *a, const Entry *b)
+{
+    return *a->code.hex && digest_equal(&a->code, &b->code) && !digest_equal(&a->placement, &b->placement) &&
+           !point_differs(a->point, b->point, AXIS_HOST);
+}
+
 bool case_is_of(const char *name, const char *kernel)
 {
     size_t length = strlen(kernel);

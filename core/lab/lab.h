@@ -50,12 +50,13 @@ typedef struct {
     Figures figures;
 
     /* Hints for a search. */
-    GHashTable *functions;   /* name to a digest of its code; may be NULL */
-    GHashTable *inputs;      /* the set of the revision's files that it is made from; may be NULL */
-    bool has_unknown_inputs; /* other files may matter too */
-    Digest likeness;         /* the same for entries that seem to be the same; may be empty */
-    bool is_provisional;     /* it was built on the leftovers of another point */
-    double build_width;      /* how many CPUs its build could keep busy */
+    GHashTable *functions;    /* name to a digest of its code; may be NULL */
+    GHashTable *inputs;       /* the set of the revision's files that it is made from; may be NULL */
+    bool has_unknown_inputs;  /* other files may matter too */
+    bool inputs_are_compiler; /* they make its compiler, so `functions` says nothing of them */
+    Digest likeness;          /* the same for entries that seem to be the same; may be empty */
+    bool is_provisional;      /* it was built on the leftovers of another point */
+    double build_width;       /* how many CPUs its build could keep busy */
 
     void *handle; /* the lab's own */
 } Entry;
@@ -70,6 +71,9 @@ enum {
     LAB_CYCLE = 4,      /* layouts n * LAB_CYCLE and on make a whole cycle of offsets */
     LAB_AS_LINKED = -1, /* the layout with no padding */
 };
+
+/* Placement seldom accounts for a larger ratio. */
+#define LAB_PLACEMENT_RATIO 1.7
 
 typedef struct {
     double
@@ -126,6 +130,12 @@ void entry_free(Entry *entry);
 void entry_fail(Entry *entry, Status status, const char *detail);
 
 bool entry_is_same(const Entry *a, const Entry *b);
+
+/* Whether they are the same or seem so, which is only a hint. */
+bool entry_is_alike(const Entry *a, const Entry *b);
+
+/* Whether they are commands that run the same code on the same input, at other addresses. */
+bool entry_has_only_moved(const Entry *a, const Entry *b);
 
 /* Whether a case, such as "sum/n=10", is one of the kernel's, or is that very name. */
 bool case_is_of(const char *name, const char *kernel);

@@ -154,6 +154,18 @@ static void judge_time_out(Pair *pair)
     pair->is_settled = true;
 }
 
+/* A project's own link leaves more of the layout fixed than can be drawn. The estimate stays as it was measured. */
+static void excuse_placement(const Contest *contest, Pair *pair)
+{
+    bool has_changed = pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_FASTER;
+    if (!entry_has_only_moved(pair->baseline->entry, pair->candidate->entry) ||
+        !(has_changed || (contest->is_over && pair->verdict == VERDICT_INCONCLUSIVE)))
+        return;
+    pair->as_linked = has_changed ? pair->ratio : 0;
+    pair->verdict = VERDICT_SAME;
+    pair->ratio = pair->low = pair->high = 1;
+}
+
 static void judge(const Contest *contest, Pair *pair)
 {
     const Seat *a = pair->baseline, *b = pair->candidate;
@@ -188,6 +200,7 @@ static void judge(const Contest *contest, Pair *pair)
         (cycles >= cycles_needed(contest, pair->aim.indifference) && size + margin < pair->aim.indifference) ||
         (pair->aim.enough_error && estimate.error <= pair->aim.enough_error &&
          (!pair->aim.wants_verdict || cycles >= cycles_needed(contest, size)));
+    excuse_placement(contest, pair);
 }
 
 Pair contest_compare(const Contest *contest, const Seat *baseline, const Seat *candidate)
@@ -332,6 +345,14 @@ bool pair_is_undecided(const Pair *pair)
 {
     return pair->verdict == VERDICT_INCONCLUSIVE && pair->baseline->status != STATUS_UNSUPPORTED &&
            pair->candidate->status != STATUS_UNSUPPORTED;
+}
+
+bool pair_may_be_placement(const Pair *pair)
+{
+    const Entry *a = pair->baseline->entry, *b = pair->candidate->entry;
+    return (pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_FASTER) &&
+           (a->is_as_linked || b->is_as_linked) && !digest_equal(&a->placement, &b->placement) &&
+           fabs(pair->estimate.mean) < log(LAB_PLACEMENT_RATIO);
 }
 
 bool seat_is_empty(const Seat *seat)

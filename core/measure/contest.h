@@ -36,6 +36,7 @@ typedef struct {
     Verdict verdict;
     Estimate estimate;       /* of the logarithm of the ratio */
     double ratio, low, high; /* candidate over baseline; NAN if either failed */
+    double as_linked;        /* the ratio that was measured, if the verdict is `same` because only placement differs */
     bool is_identical;
     bool is_bound; /* one side timed out, so the ratio is only a bound */
     bool is_settled;
@@ -81,6 +82,11 @@ Pair contest_compare(const Contest *contest, const Seat *baseline, const Seat *c
 
 /* Whether it has no verdict although this host could have given one. */
 bool pair_is_undecided(const Pair *pair);
+
+/* Whether it has changed by no more than placement can explain, in layouts that could not be drawn. */
+bool pair_may_be_placement(const Pair *pair);
+#define PLACEMENT_DOUBT                                                                                                \
+    "code has both changed and moved, and this build cannot be shifted, so the difference may be placement."
 
 /* Whether the seat is as fast as an empty loop, and so was probably optimised away. */
 bool seat_is_empty(const Seat *seat);

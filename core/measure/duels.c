@@ -181,7 +181,8 @@ bool duels_check_placement(Bench *bench, Duels *duels, GError **error)
         duel->has_moved = bench->metric == METRIC_TIME && duel->pair->verdict == VERDICT_SAME &&
                           !digest_equal(&a->placement, &b->placement) &&
                           !point_differs(a->point, b->point, AXIS_KERNEL);
-        if (!duel->has_moved || b->run_s > PLACEMENT_BUDGET_S / 20 ||
+        duel->as_linked = duel->pair->as_linked;
+        if (!duel->has_moved || duel->as_linked || b->run_s > PLACEMENT_BUDGET_S / 20 ||
             bench->lab->timing_s + bench->lab->building_s > deadline_s)
             continue;
         /* A plain link may fail where the real ones did not, which must not be held against the entries. */
@@ -193,7 +194,8 @@ bool duels_check_placement(Bench *bench, Duels *duels, GError **error)
         g_free(copies[1].detail);
         if (!ok)
             return false;
-        duel->as_linked = pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_FASTER ? pair->ratio : 0;
+        duel->as_linked =
+            pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_FASTER ? pair->ratio : pair->as_linked;
     }
     return true;
 }

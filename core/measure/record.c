@@ -60,6 +60,7 @@ static StoreTiming timing_of(const Contest *contest, const Seat *seat, GPtrArray
         .flags = owned(owner, flags_of(point)),
         .target = point->target,
         .target_meaning = entry->target_meaning,
+        .compiler_flags = entry->compiler_flags,
         .env = owned(owner, flags_join(point->env)),
         .identity = *entry->identity.hex ? entry->identity.hex : NULL,
         .status = status_name(seat->status),
