@@ -191,15 +191,6 @@ static void stamp(const char *top, const char *path, int64_t time_ns)
     utimensat(AT_FDCWD, full, times, AT_SYMLINK_NOFOLLOW);
 }
 
-/* Later than every file that has been written. */
-static int64_t next_tick_ns(void)
-{
-    int64_t before_ns = g_get_real_time() * 1000;
-    while (files_now_ns() <= before_ns)
-        g_usleep(1000);
-    return files_now_ns();
-}
-
 /* Machine code that lies about in the user's folders is made to look out of date. */
 static bool write_files(const GPtrArray *files, const char *top, int64_t time_ns, GError **error)
 {
@@ -225,7 +216,7 @@ static bool lay_out(const Product *product, const Product *base, const GPtrArray
     for (guint i = 0; i < stale->len; i++)
         checkout_remove(top, ((TreeFile *)stale->pdata[i])->path);
     g_autoptr(GPtrArray) files = changed_files(product->snapshot, is_incremental ? base->snapshot : NULL);
-    int64_t time_ns = next_tick_ns();
+    int64_t time_ns = site_next_tick_ns();
     for (guint i = 0; spares && i < spares->len; i++) {
         const Spare *spare = spares->pdata[i];
         g_autofree char *from = g_build_filename(base->home, TREE_NAME, spare->path, NULL);

@@ -61,6 +61,14 @@ int64_t site_bytes(const char *top)
     return total;
 }
 
+int64_t site_next_tick_ns(void)
+{
+    int64_t before_ns = g_get_real_time() * 1000;
+    while (files_now_ns() <= before_ns)
+        g_usleep(1000);
+    return files_now_ns();
+}
+
 static void site_free(Site *site)
 {
     site_mount(site, NULL, NULL);

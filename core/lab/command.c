@@ -227,6 +227,15 @@ static Task *task_get(LocalLab *local, const Order *order, GError **error)
     return task;
 }
 
+/* Stale objects can crash a program that is not at fault. */
+static Task *sound_task_get(LocalLab *local, const Order *order, GError **error)
+{
+    Task *task = task_get(local, order, error);
+    bool is_in_doubt =
+        task && task->status == STATUS_CRASHED && task->product && task->product->care == CARE_INCREMENTAL;
+    return is_in_doubt ? task_get(local, &(Order){order->point, false, NULL}, error) : task;
+}
+
 static Digest of_kernel(const Digest *digest, const char *kernel)
 {
     return *digest->hex ? digest_of(digest->hex, kernel, NULL) : *digest;
@@ -312,7 +321,7 @@ bool command_prepare(LocalLab *local, const Order *const *orders, size_t count, 
 {
     g_autofree Task **tasks = g_new0(Task *, count);
     for (size_t i = 0; i < count; i++)
-        if (!(tasks[i] = task_get(local, orders[i], error)))
+        if (!(tasks[i] = sound_task_get(local, orders[i], error)))
             return false;
     for (size_t i = 0; i < count; i++)
         add_entries(local, tasks[i], orders[i]);

@@ -50,13 +50,49 @@ static gboolean is_generated(gpointer path, gpointer value G_GNUC_UNUSED, gpoint
     return g_hash_table_contains(((Tree *)tree)->generated, path);
 }
 
-static void add_product_hints(const Product *product, Entry *entry)
+/* Empty if a library may be found by its name. */
+static Digest linked_likeness(const Tree *tree, const Reach *reach)
 {
+    GChecksum *sum = digest_start();
+    bool is_known = true;
+    digest_add(sum, reach->identity.hex);
+    for (char **word = tree->libraries; word && *word; word++) {
+        g_autoptr(TreeFile) file =
+            g_file_test(*word, G_FILE_TEST_IS_REGULAR) ? tree_file_on_disk(*word, *word, FILE_PLAIN) : NULL;
+        digest_add(sum, file ? tree_file_id(file) : "");
+        is_known &= !g_str_equal(*word, "-L");
+    }
+    Digest likeness = digest_end(sum);
+    return is_known ? likeness : (Digest){""};
+}
+
+/* What the kernel calls in the libraries is known by name alone. */
+static GHashTable *with_imports(const Reach *reach)
+{
+    GHashTable *functions = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter each;
+    gpointer name, digest;
+    for (g_hash_table_iter_init(&each, reach->open); g_hash_table_iter_next(&each, &name, NULL);)
+        g_hash_table_insert(functions, name, "");
+    for (g_hash_table_iter_init(&each, reach->functions); g_hash_table_iter_next(&each, &name, &digest);)
+        g_hash_table_insert(functions, name, digest);
+    return functions;
+}
+
+static void add_product_hints(const Built *built, Entry *entry)
+{
+    const Tree *tree = built->program->link.tree;
+    const Product *product = tree->product;
+    const Reach *reach = built->program->reaches->pdata[built->kernel];
     text_set_add_all(entry->inputs, product->reads);
     entry->is_provisional = product->care == CARE_INCREMENTAL;
     entry->compiler_flags = product->compiler_flags;
-    g_autofree char *words = point_words(entry->point, ~(1U << AXIS_REVISION));
-    entry->likeness = digest_of(product->source.hex, words, NULL);
+    entry->inputs_are_compiler = tree->compiler != NULL;
+    if (tree->libraries)
+        entry->functions =
+            workshop_keep(built->local->workshop, NULL, with_imports(reach), (GDestroyNotify)g_hash_table_unref);
+    if (built->local->settings.metric != METRIC_COMPILE_TIME)
+        entry->likeness = linked_likeness(tree, reach);
 }
 
 static void add_hints(const Built *built, const Runner *runner, Entry *entry)
@@ -69,7 +105,7 @@ static void add_hints(const Built *built, const Runner *runner, Entry *entry)
     for (guint i = 0; i < tree->data->len; i++)
         g_hash_table_add(entry->inputs, g_strdup(tree->data->pdata[i]));
     if (tree->product)
-        add_product_hints(tree->product, entry);
+        add_product_hints(built, entry);
     entry->is_dirty = entry->point->edits || (!entry->point->revision && built->local->settings.project->repo &&
                                               tree_differs_from_head(built->local->workshop, tree, entry->inputs));
     g_hash_table_foreach_remove(entry->inputs, is_borrowed, tree);

@@ -6,15 +6,13 @@
 
 #include <math.h>
 
-/* Placement seldom accounts for a larger difference, and drawing it costs links. */
-static const double WITHIN_PLACEMENT = 1.7;
-
 typedef struct {
     Entry *entry;
     Task *task;
     const char *homes[LAB_CYCLE]; /* of each offset; NULL if it is not drawn */
 } Player;
 
+/* Drawing costs links. */
 static bool is_worth_drawing(const Entry *entry, const Entry *other)
 {
     if (entry->status != STATUS_OK || other->status != STATUS_OK || !*entry->placement.hex || !*other->placement.hex ||
@@ -22,7 +20,7 @@ static bool is_worth_drawing(const Entry *entry, const Entry *other)
         return false;
     double ratio = results_find(((Task *)entry->handle)->results, entry->point->kernel)->ns /
                    results_find(((Task *)other->handle)->results, other->point->kernel)->ns;
-    return fabs(log(ratio)) < log(WITHIN_PLACEMENT);
+    return fabs(log(ratio)) < log(LAB_PLACEMENT_RATIO);
 }
 
 static bool draw_layouts(LocalLab *local, Player *players, size_t count, const int *layouts, size_t rounds,

@@ -143,7 +143,14 @@ void finding_add_trail(Finding *finding, const Inquiry *inquiry, const Space *sp
         if (shift->unchecked && shift_is_culprit(shift))
             finding_note(finding, "%u of the later %s that touch the same code as %s were not timed one by one.",
                          shift->unchecked, space->plural, name);
-        if (undoer)
+        if (shift->effect.may_be_placement && shift_is_culprit(shift))
+            finding_note(finding, "At %s, " PLACEMENT_DOUBT, name);
+        if (shift->is_placement)
+            finding_note(finding,
+                         "%s made %s %s as linked, but its code is unchanged and has only moved: that is placement, "
+                         "which any edit may change.",
+                         name, kernel, change);
+        else if (undoer)
             finding_note(finding, "%s made %s %s, but %s undid that.", name, kernel, change, undoer);
         else if (shift->size < 0 && !shift->is_rootless && !is_undoer)
             finding_note(finding, "%s made %s %s.", name, kernel, change);

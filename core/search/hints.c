@@ -41,6 +41,8 @@ static void add_function_names(GHashTable *names, const char *symbol)
 
 static void add_functions(Hints *hints, const Entry *entry, const Entry *other)
 {
+    if (entry->inputs_are_compiler)
+        return;
     GHashTableIter each;
     gpointer name, digest;
     for (g_hash_table_iter_init(&each, entry->functions); g_hash_table_iter_next(&each, &name, &digest);) {

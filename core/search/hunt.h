@@ -34,6 +34,7 @@ typedef struct {
     double spread;    /* of a round's ratio */
     double least;     /* the threshold, as a size */
     bool checks_results, is_wide;
+    bool has_provisional; /* probes are built on leftovers, so exact builds cost far more */
     Digest key;
     guint broken_count;
     Shift *pivot; /* the shift that probe_rest() times around: the first, or one that is a time-out */
@@ -96,6 +97,12 @@ typedef struct {
 
 /* Times `step` against its nearest working ancestors. A change well under `size` need not be told from none. */
 bool probe_confirm(Hunt *hunt, guint step, double size, Confirmation *confirmation, GError **error);
+
+/* Sets `*is_level` if probes of `step` and its one parent differ by far less than `size`. */
+bool probe_screen(Hunt *hunt, guint step, double size, bool *is_level, GError **error);
+
+/* Does without hints from now on, and forgets what was read of provisional builds. */
+void probe_widen(Hunt *hunt);
 
 /* Times a shift again, as a verdict may leave its size so loose that another shift could hide in the error. */
 bool probe_size(Hunt *hunt, Shift *shift, double error_wanted, GError **error);

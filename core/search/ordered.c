@@ -19,8 +19,9 @@ Effect effect_of(const Pair *pair)
 {
     double before = pair->baseline->ns;
     double after = before && pair->candidate->ns ? before * pair->ratio : pair->candidate->ns;
-    return (Effect){pair->baseline->entry, pair->candidate->entry, pair->ratio, pair->low, pair->high, before, after,
-                    pair->is_bound};
+    double ratio = pair->as_linked ? pair->as_linked : pair->ratio;
+    return (Effect){pair->baseline->entry, pair->candidate->entry,     ratio, pair->low, pair->high, before, after,
+                    pair->is_bound,        pair_may_be_placement(pair)};
 }
 
 guint shift_step(const Shift *shift)
@@ -30,7 +31,7 @@ guint shift_step(const Shift *shift)
 
 bool shift_is_culprit(const Shift *shift)
 {
-    return shift->size > 0 && shift->is_standing && !shift->is_rootless && !shift->undoer;
+    return shift->size > 0 && shift->is_standing && !shift->is_rootless && !shift->is_placement && !shift->undoer;
 }
 
 static double standing_size(const Trail *trail)
@@ -103,7 +104,10 @@ static bool check_standing(Hunt *hunt, Shift *shift, double searched_s, GError *
             continue;
         }
         progress_say(&hunt->bench->progress, 0, "checking that a later change to the same code has not undone it");
-        for (int attempt = 0; attempt < 4 && confirmation.outcome == CONFIRM_BROKEN; attempt++)
+        bool is_level = false;
+        if (hunt->has_provisional && !probe_screen(hunt, rival, shift->size, &is_level, error))
+            return false;
+        for (int attempt = 0; !is_level && attempt < 4 && confirmation.outcome == CONFIRM_BROKEN; attempt++)
             if (!probe_confirm(hunt, rival, shift->size, &confirmation, error))
                 return false;
         if (confirmation.shift && undoes(hunt->trail, confirmation.shift, shift))
@@ -228,7 +232,8 @@ static bool hunt_all(Hunt *hunt, GError **error)
         /* Steps on branches side by side also leave readings in between, but with wide gaps. */
         bool is_narrow = hunt->high - hunt->low < fabs(hunt_unexplained(hunt, hunt->last)) / 3;
         bool is_drift = misses >= (is_narrow ? 2 : MOST_MISSES) && belief_count_between(hunt) >= 2;
-        hunt->is_wide |= misses > 0;
+        if (misses)
+            probe_widen(hunt);
         if (ends == VERDICT_SAME || is_drift || misses >= MOST_MISSES || confirmation.outcome == CONFIRM_UNSURE ||
             trail->shifts->len >= MOST_SHIFTS) {
             trail->rest = ends == VERDICT_SAME ? REST_VANISHED : is_drift ? REST_DRIFT : REST_UNSURE;

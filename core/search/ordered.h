@@ -13,6 +13,7 @@ typedef struct {
     double ratio, low, high;
     double before_ns, after_ns;
     bool is_bound; /* one side timed out */
+    bool may_be_placement;
 } Effect;
 
 Effect effect_of(const Pair *pair);
@@ -25,6 +26,7 @@ struct Shift {
     Effect effect;
     double size, error;
     bool is_rootless;    /* it has no parent in the space, so it was timed against the good end and convicts nothing */
+    bool is_placement;   /* the same code has only moved, which convicts nothing either */
     bool is_standing;    /* it counts at the bad end */
     const Shift *undoer; /* the later shift that gave it back, if one did */
     guint unchecked;     /* later steps that touch the same code and were not timed against their parents */
@@ -68,7 +70,8 @@ Trail *ordered_search(Bench *bench, Space *space, const Pair *ends, const Ordere
 void trail_free(Trail *trail);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trail, trail_free)
 
-/* Whether it is a cause of the ends' difference: in the sought direction, with a parent, and not undone. */
+/* Whether it is a cause of the ends' difference: in the sought direction, with a parent, not placement, and not undone.
+ */
 bool shift_is_culprit(const Shift *shift);
 
 /* Its part of the difference between the ends. */

@@ -7,6 +7,12 @@
 
 static const Aim ASIDE = {.enough_error = INFINITY};
 
+/* Likeness is a hint, so it does not speak for a step that has been built to be confirmed. */
+static bool is_twin(const Node *node, const Node *other)
+{
+    return node->entry && other->entry && (other->is_exact ? entry_is_same : entry_is_alike)(node->entry, other->entry);
+}
+
 void probe_set_level(Hunt *hunt, guint step, double level, double error)
 {
     Node *node = &hunt->nodes[step];
@@ -19,7 +25,7 @@ void probe_set_level(Hunt *hunt, guint step, double level, double error)
     for (guint i = 0; i < hunt->read->len; i++) {
         guint other = g_array_index(hunt->read, guint, i);
         Node *twin = &hunt->nodes[other];
-        if (other == step || (other && node->entry && twin->entry && entry_is_same(node->entry, twin->entry))) {
+        if (other == step || (other && is_twin(node, twin))) {
             twin->level = level;
             twin->error = error;
         }
@@ -87,7 +93,6 @@ static void mark_broken(Hunt *hunt, guint step, Status status, const char *detai
     forget_level(hunt, step);
 }
 
-/* If a full build is not what the probe's was, the corners that probes cut matter here. */
 static void distrust_probes(Hunt *hunt)
 {
     hunt->is_wide = true;
@@ -98,16 +103,31 @@ static void distrust_probes(Hunt *hunt)
         }
 }
 
+void probe_widen(Hunt *hunt)
+{
+    if (hunt->has_provisional && !hunt->is_wide)
+        distrust_probes(hunt);
+    hunt->is_wide = true;
+}
+
+/* If a full build is not what the probe's was, the corners that probes cut matter here. Where there is no telling, a
+ * confirmation that fails will show it. */
+static bool belies(const Entry *exact, const Entry *probe)
+{
+    return !entry_is_alike(exact, probe) && (!probe->is_provisional || *probe->likeness.hex);
+}
+
 static void take_entry(Hunt *hunt, guint step, const GPtrArray *entries, bool is_exact)
 {
     Node *node = &hunt->nodes[step];
     Entry *entry = entries->len ? entries->pdata[0] : NULL;
     if (!node->entry)
         g_array_append_val(hunt->trail->built, step);
-    else if (entry && !entry_is_same(entry, node->entry))
+    else if (entry && belies(entry, node->entry))
         distrust_probes(hunt);
     node->entry = entry;
     node->is_exact = is_exact;
+    hunt->has_provisional |= entry && entry->is_provisional;
     g_autofree char *difference = entry && hunt->checks_results && entry->status == STATUS_OK
                                       ? results_difference(hunt->nodes[0].entry, entry)
                                       : NULL;
@@ -216,7 +236,7 @@ static const Node *twin_of(const Hunt *hunt, const Node *node, double error_want
 {
     for (guint i = 0; !node->has_level && i < hunt->read->len; i++) {
         const Node *other = &hunt->nodes[g_array_index(hunt->read, guint, i)];
-        if (other->entry && entry_is_same(other->entry, node->entry) && other->error <= 1.5 * error_wanted)
+        if (is_twin(other, node) && other->error <= 1.5 * error_wanted)
             return other;
     }
     return NULL;
@@ -241,6 +261,26 @@ bool probe_read(Hunt *hunt, const GArray *steps, double error_wanted, GError **e
             return false;
     }
     return run_sightings(hunt, contest, sightings, error);
+}
+
+bool probe_screen(Hunt *hunt, guint step, double size, bool *is_level, GError **error)
+{
+    guint count;
+    const guint *parents = hunt->space->ops->parents(hunt->space, step, &count);
+    if (count != 1)
+        return true;
+    g_autoptr(GArray) steps =
+        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(guint)), (guint[]){*parents, step}, 2);
+    if (!prepare(hunt, steps, hunt->is_wide, error))
+        return false;
+    const Node *before = &hunt->nodes[*parents], *after = &hunt->nodes[step];
+    if (before->is_broken || after->is_broken || !before->entry || !after->entry)
+        return true;
+    g_autoptr(Contest) contest = probe_contest(hunt);
+    const Pair *pair = contest_pair(contest, before->entry, after->entry, (Aim){.enough_error = size / 8});
+    bool ok = contest_run(contest, error);
+    *is_level = fabs(pair->estimate.mean) + 2 * pair->estimate.error < size / 2;
+    return ok;
 }
 
 /* One that plays whole cycles of layouts, however steady the rounds are. */
@@ -361,6 +401,7 @@ static Shift *add_shift(Hunt *hunt, GArray *steps, guint base, const Pair *pair,
             pair->is_bound ? hunt->nodes[top].level - hunt->nodes[base].level : hunt->direction * pair->estimate.mean,
         .error = pair->estimate.error,
         .is_rootless = is_rootless,
+        .is_placement = pair->as_linked != 0,
         .affected = find_affected(hunt, top),
     };
     shift->is_standing = shift->affected[hunt->last];
@@ -399,7 +440,8 @@ static void conclude(Hunt *hunt, const Contest *contest, GArray *steps, const GA
     bool is_cleared = false, is_unsure = false;
     const Pair *const *pairs = (const Pair *const *)contest->pairs->pdata;
     for (guint i = 0; i < bases->len; i++) {
-        bool is_changed = pairs[i]->verdict == VERDICT_SLOWER || pairs[i]->verdict == VERDICT_FASTER;
+        bool is_changed =
+            pairs[i]->verdict == VERDICT_SLOWER || pairs[i]->verdict == VERDICT_FASTER || pairs[i]->as_linked;
         is_cleared |= is_changed ? pairs[i]->estimate.mean * pairs[0]->estimate.mean < 0 : pairs[i]->is_settled;
         is_unsure |= !is_changed;
         if (fabs(pairs[i]->estimate.mean) < fabs(pairs[nearest]->estimate.mean))

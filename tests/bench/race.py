@@ -33,7 +33,8 @@ from typing import NamedTuple
 import harness
 from history import Case, plant
 
-CACHED_MAKE = f"make -s -j{harness.CPUS} 'CC=ccache gcc'"
+MAKE = f"make -s -j{harness.CPUS}"
+CACHED_MAKE = f"{MAKE} 'CC=ccache gcc'"
 UNSURE = "unsure"
 SCORES = ("right", "wrong", UNSURE)
 
@@ -72,13 +73,18 @@ class Result(NamedTuple):
     builds: int
 
 
-def ask_perfhunt(question: Question) -> Answer:
+def ask_perfhunt(question: Question, options: str = "") -> Answer:
     program = shlex.quote(harness.perfhunt_path())
-    run = question.shell(f"{program} bisect {question.good} {question.bad} -k {question.kernel} --json")
+    run = question.shell(f"{program} bisect {question.good} {question.bad} {options or f'-k {question.kernel}'} --json")
     answer = harness.read_answer(run.returncode, run.stdout, run.stderr)
     if answer["verdict"] == "found":
         return Answer(",".join(culprit.get("commit", "a range") for culprit in answer["culprits"]), answer["builds"])
     return Answer(None if answer["verdict"] == "none" else UNSURE, answer["builds"])
+
+
+def ask_perfhunt_command(question: Question) -> Answer:
+    """With the project's own build and timing program, and no kernel file."""
+    return ask_perfhunt(question, f"--build '{MAKE}' --run './timer {question.kernel}'")
 
 
 def ask_git_hyperfine(question: Question) -> Answer:
@@ -155,6 +161,7 @@ class Tool(NamedTuple):
 
 TOOLS = {
     "perfhunt": Tool(ask_perfhunt, ["gcc"]),
+    "perfhunt-command": Tool(ask_perfhunt_command, ["gcc", "make"]),
     "git-hyperfine": Tool(ask_git_hyperfine, ["gcc", "make", "ccache", "hyperfine"]),
     "asv": Tool(ask_asv, ["gcc", "make", "ccache", "asv"]),
 }
@@ -204,7 +211,7 @@ def main() -> None:
     parser = harness.make_parser(__doc__)
     parser.add_argument("--rows", type=names_among(ROWS), default=list(ROWS), metavar="ROW,...", help="(all)")
     parser.add_argument("--tools", type=names_among(TOOLS), default=installed, metavar="TOOL,...",
-                        help="(perfhunt, git-hyperfine, and asv if it is installed)")
+                        help="(perfhunt, perfhunt-command, git-hyperfine, and asv if it is installed)")
     parser.add_argument("--seeds", type=seed_range, default="1-10", metavar="FIRST[-LAST]", help="(%(default)s)")
     parser.add_argument("--commits", type=int, default=1000, help="in each history (%(default)s)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep each run's repository, caches and answer")
