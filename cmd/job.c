@@ -5,9 +5,11 @@
 #include "core/config/error.h"
 #include "core/config/suggest.h"
 #include "core/remote/remote.h"
+#include "core/repo/setup.h"
 #include "core/repo/span.h"
 #include "core/repo/suites.h"
 #include "probes/text.h"
+#include "store/fills.h"
 #include "store/tasks.h"
 
 #include <math.h>
@@ -182,7 +184,9 @@ bool job_begin(Job *job, const char *command, GError **error)
     StoreRun run = {command, job->command_line, PERFHUNT_VERSION, job->settings.seed};
     if (store && job->worker_run)
         store_run_join(store, g_ascii_strtoll(job->worker_run, NULL, 10));
-    else if (!store || !store_run_begin(store, &run, error))
+    else if (!store || !store_run_begin(store, &run, error) ||
+             (job->project->repo && g_str_equal(command, "matrix") &&
+              !store_run_set_setup(store, setup_digest(job->project, job->config).hex, error)))
         return false;
     job->settings.project = job->project;
     job->settings.config = job->config;

@@ -3,8 +3,8 @@
 
 -- What is named is matched by its name.
 
-INSERT INTO main.run (token, command, arguments, version, seed, started_at, ended_at, exit_status)
-SELECT token, command, arguments, version, seed, started_at, ended_at, exit_status
+INSERT INTO main.run (token, command, arguments, version, seed, setup, started_at, ended_at, exit_status)
+SELECT token, command, arguments, version, seed, setup, started_at, ended_at, exit_status
 FROM other.run WHERE token NOT IN (SELECT token FROM main.run) ORDER BY id;
 
 UPDATE main.run SET (ended_at, exit_status) = (SELECT o.ended_at, o.exit_status FROM other.run o WHERE o.token = run.token)
