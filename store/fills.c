@@ -6,6 +6,12 @@
 
 extern const char embedded_fill_outcome_sql[], embedded_fill_twin_sql[];
 
+bool store_run_set_setup(Store *store, const char *digest, GError **error)
+{
+    return database_run(store->database, "UPDATE run SET setup = ? WHERE id = ?",
+                        PARAMETERS(value_text(digest), value_integer(store->run_id)), error);
+}
+
 static void read_id(sqlite3_stmt *row, void *id)
 {
     *(int64_t *)id = sqlite3_column_int64(row, 0);
@@ -66,24 +72,22 @@ static void read_outcome(sqlite3_stmt *row, void *data)
         *reals[i] = sqlite3_column_type(row, column) == SQLITE_NULL ? NAN : sqlite3_column_double(row, column);
 }
 
-static bool find_outcome(Store *store, const char *sql, const StoreScope *scope, const char *key, StoreOutcome *outcome,
-                         GError **error)
-{
-    store_outcome_clear(outcome);
-    return database_visit(store->database, sql,
-                          PARAMETERS(value_integer(scope->series), value_text(scope->anchor_id),
-                                     value_integer(scope->is_this_run ? store->run_id : 0), value_text(key)),
-                          read_outcome, outcome, error);
-}
-
 bool store_outcome_of_commit(Store *store, const StoreScope *scope, const char *commit_id, StoreOutcome *outcome,
                              GError **error)
 {
-    return find_outcome(store, embedded_fill_outcome_sql, scope, commit_id, outcome, error);
+    store_outcome_clear(outcome);
+    return database_visit(store->database, embedded_fill_outcome_sql,
+                          PARAMETERS(value_integer(scope->series), value_text(scope->anchor_id),
+                                     value_integer(store->run_id), value_text(commit_id)),
+                          read_outcome, outcome, error);
 }
 
 bool store_outcome_of_program(Store *store, const StoreScope *scope, const char *identity, StoreOutcome *outcome,
                               GError **error)
 {
-    return find_outcome(store, embedded_fill_twin_sql, scope, identity, outcome, error);
+    store_outcome_clear(outcome);
+    return database_visit(store->database, embedded_fill_twin_sql,
+                          PARAMETERS(value_integer(scope->series), value_text(scope->anchor_id),
+                                     value_integer(scope->is_this_run ? store->run_id : 0), value_text(identity)),
+                          read_outcome, outcome, error);
 }

@@ -3,6 +3,9 @@
 
 #include "store/store.h"
 
+/* An outcome of a commit is found again only by runs with the same digest of their suites. */
+bool store_run_set_setup(Store *store, const char *digest, GError **error);
+
 /* Sets `id` to the series that `timing` would be added to, or to 0 if there is none yet. */
 bool store_series_find(Store *store, const StoreTiming *timing, int64_t *id, GError **error);
 
@@ -12,7 +15,7 @@ bool store_series_anchor(Store *store, int64_t series, char **commit_id, GError 
 typedef struct {
     int64_t series;
     const char *anchor_id; /* may be NULL */
-    bool is_this_run;      /* what earlier runs stored does not count */
+    bool is_this_run;      /* programs that earlier runs timed do not count */
 } StoreScope;
 
 typedef struct {

@@ -76,6 +76,16 @@ class Ranges(FillCase):
         self.assertEqual((self.story(later), counts(later)), ([4, 8], [1, 0, 0, 1]))
         self.assertEqual(counts(self.fill(repo, "--again")), [4, 0, 1, 0])
 
+    def test_an_edited_kernel_or_suite_is_not_answered_from_the_store(self):
+        repo = self.history(200, {"NOTES": "a"}, "EXTRA", flags="-DEXTRA=300")
+        self.assertEqual(self.story(self.fill(repo)), [1, 2, 2, 3])
+        repo.write({"bench/work.c": TIMED_KERNEL.replace("(cost())", "(cost() + 100)")})
+        self.assertEqual(self.story(self.fill(repo)), [1, 1.5, 1.5, 2])
+        answer = self.fill(repo.write({"perfhunt.yaml": config(flags="-DEXTRA=700")}))
+        self.assertEqual((self.story(answer), counts(answer)), ([1, 1.5, 1.5, 4], [1, 3, 0, 0]))
+        repo.write({"perfhunt.yaml": config(flags="-DEXTRA=700") + "thresholds: {work: 5}\n", "NOTES": "b"})
+        self.assertEqual(counts(self.fill(repo)), [0, 0, 0, 4])
+
     def test_failures_are_stored_in_the_series_of_each_case(self):
         repo = self.history("broken", "*(volatile int *)0", 200)
         repo.write({"bench/work.c": TIMED_KERNEL.replace("PH_LOOP", "PH_SWEEP(n, 1, 2); PH_LOOP")})
