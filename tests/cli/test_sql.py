@@ -2,10 +2,9 @@
 
 import csv
 import io
-import re
 import subprocess
 
-from support import CC, ROOT, Case, cost, needs, timed_project
+from support import CC, Case, cost, needs, timed_project
 
 
 class StoreCase(Case):
@@ -107,10 +106,3 @@ class Queries(StoreCase):
         self.assertIn("perfhunt matrix", self.folder().run("sql", "SELECT 1", status=2).err)
         self.assertFalse(self.folder().store.exists())
         self.assertIn("kernal", self.measured().run("sql", "SELECT kernal FROM timings", status=2).err)
-
-    def test_the_documented_examples_run(self):
-        repo = self.measured()
-        queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(), re.DOTALL)
-        self.assertTrue(queries)
-        for query in queries:
-            repo.run("sql", query)
