@@ -1,0 +1,70 @@
+#include "cmd/view/page.h"
+
+#include "cmd/view/page_data.h"
+
+enum { MOST_DATA_BYTES = 9700000 };
+
+extern const char embedded_report_html[], embedded_report_css[], embedded_report_data_js[], embedded_report_words_js[],
+    embedded_report_parts_js[], embedded_report_plot_js[], embedded_report_regressions_js[],
+    embedded_report_matrix_js[], embedded_report_history_js[], embedded_report_spread_js[],
+    embedded_report_searches_js[], embedded_report_main_js[];
+
+static char *dump(const json_t *data)
+{
+    return json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(9));
+}
+
+/* In JSON a `<` can only stand in a string, where its escape keeps it from ending the element. */
+static char *escape(const char *json)
+{
+    g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
+    return g_strjoinv("\\u003c", pieces);
+}
+
+static char *fitted_data(const PageSource *source, GError **error)
+{
+    for (PageLimits limits = {.stride = 1, .series = 20000, .steps = 4000};;) {
+        size_t thinnable_bytes = 0;
+        json_auto_t *data = page_data(source, &limits, &thinnable_bytes, error);
+        if (!data)
+            return NULL;
+        g_autofree char *json = dump(data), *text = escape(json);
+        size_t size = strlen(text);
+        if (size <= MOST_DATA_BYTES || limits.series == 1)
+            return g_steal_pointer(&text);
+        if (thinnable_bytes > size / 3)
+            limits.stride *= 2;
+        else
+            limits = (PageLimits){limits.stride, limits.series / 2, limits.steps / 2};
+    }
+}
+
+/* The policy lets this script run and no other. */
+static char *script_hash(const char *script)
+{
+    guint8 digest[32];
+    gsize size = sizeof digest;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(sum, (const guchar *)script, -1);
+    g_checksum_get_digest(sum, digest, &size);
+    return g_base64_encode(digest, size);
+}
+
+GString *page_write(const PageSource *source, GError **error)
+{
+    g_autofree char *data = fitted_data(source, error);
+    if (!data)
+        return NULL;
+    g_autofree char *script = g_strjoin(
+        "\n", embedded_report_data_js, embedded_report_words_js, embedded_report_parts_js, embedded_report_plot_js,
+        embedded_report_regressions_js, embedded_report_matrix_js, embedded_report_history_js,
+        embedded_report_spread_js, embedded_report_searches_js, embedded_report_main_js, NULL);
+    g_autofree char *hash = script_hash(script);
+    GString *page = g_string_new(embedded_report_html);
+    g_string_replace(page, "@HASH@", hash, 1);
+    g_string_replace(page, "@STYLE@", embedded_report_css, 1);
+    g_string_replace(page, "@SCRIPT@", script, 1);
+    /* Last, since the user's text may hold any of these marks. */
+    g_string_replace(page, "@DATA@", data, 1);
+    return page;
+}

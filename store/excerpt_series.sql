@@ -1,0 +1,3 @@
+SELECT DISTINCT series
+FROM contest CROSS JOIN timing ON timing.contest = contest.id
+WHERE contest.run = ?1
