@@ -115,7 +115,7 @@ C_FILES = $(sort $(shell find cmd core probes store tests examples -name '*.[ch]
 SHELL_FILES = .ci/packages .ci/run cmd/shell/manuals cmd/shell/perfhunt.bash examples/demo.sh $(wildcard examples/*/demo)
 PYTHON_FOLDERS = $(wildcard examples/*.py examples/*/*.py) tests/bench
 TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
-LINT_CHECKS := lint-format lint-shell lint-python $(TIDY_CHECKS)
+LINT_CHECKS := lint-format lint-shell lint-python lint-js $(TIDY_CHECKS)
 .PHONY: $(LINT_CHECKS)
 
 lint:
@@ -127,6 +127,11 @@ lint-format:
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
+
+# The report's scripts are joined into one, so only tsc, which reads them together, can tell an undefined name.
+lint-js:
+	@NODE_PATH=/usr/share/nodejs eslint --format unix cmd/templates
+	@tsc --allowJs --checkJs --noEmit --strict --target es2021 cmd/templates/*.js
 
 # One folder at a time, since modules in different folders share names.
 lint-python:

@@ -27,6 +27,7 @@ CommandRun init_command;
 CommandRun doctor_command;
 CommandRun cache_command;
 CommandRun serve_command;
+CommandRun report_command;
 
 typedef struct {
     const char *operands; /* "QUERY" */

@@ -19,6 +19,7 @@ static const struct {
     {"compare", compare_command, "Is B slower than A, and by how much?"},
     {"bisect", bisect_command, "Which commit, flag, CPU feature or compiler on the way from A to B made it slower?"},
     {"history", history_command, "When did each kernel get slower, by what has been measured?"},
+    {"report", report_command, "Write all that has been measured as one HTML page."},
     {"sql", sql_command, "What has been measured?"},
     {"merge", merge_command, "Bring in another store."},
     {"serve", serve_command, "Build and time for a perfhunt on another machine, which starts this itself."},
