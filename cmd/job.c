@@ -5,6 +5,7 @@
 #include "core/config/error.h"
 #include "core/config/suggest.h"
 #include "core/remote/remote.h"
+#include "core/repo/gaps.h"
 #include "core/repo/span.h"
 #include "core/repo/suites.h"
 #include "probes/text.h"
@@ -196,6 +197,8 @@ bool job_begin(Job *job, const char *command, GError **error)
 
 bool job_start(Job *job, const char *command, GPtrArray *points, GError **error)
 {
+    if (!gaps_check_sparse(job->project, job->config, points, error))
+        return false;
     for (guint i = 0; i < points->len; i++) {
         const Point *point = points->pdata[i];
         if (job_remote_host(job, point->host))

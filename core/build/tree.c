@@ -2,6 +2,7 @@
 
 #include "core/config/error.h"
 #include "core/config/glob.h"
+#include "core/repo/gaps.h"
 #include "probes/text.h"
 
 #include <glob.h>
@@ -205,6 +206,31 @@ GPtrArray *tree_kernel_files(const Snapshot *work_tree, const Suite *suite)
     return paths;
 }
 
+/* Each content is looked at once, however many revisions have it. */
+static bool check_data(Workshop *workshop, const Tree *tree, GError **error)
+{
+    for (guint i = 0; i < tree->data->len; i++) {
+        TreeFile *file = snapshot_find(tree->snapshot, tree->data->pdata[i]);
+        Digest key = digest_of("data", tree_file_id(file), NULL);
+        if (workshop_find(workshop, &key))
+            continue;
+        if (!gaps_check_pointer(file, error))
+            return false;
+        workshop_keep(workshop, &key, workshop, NULL);
+    }
+    return true;
+}
+
+/* A link in place of the configuration's folder would have commands run outside the tree. */
+static void clear_way(Snapshot *snapshot, const char *folder)
+{
+    g_autofree char *path = g_strdup(folder);
+    for (char *end = strchr(path, '\0'); end; end = strrchr(path, '/')) {
+        *end = '\0';
+        snapshot_remove(snapshot, path);
+    }
+}
+
 bool tree_list_files(Workshop *workshop, Tree *tree, GError **error)
 {
     const Suite *suite = tree->suite;
@@ -223,7 +249,7 @@ bool tree_list_files(Workshop *workshop, Tree *tree, GError **error)
             return error_set(error, CONFIG_FILE_NAME ":%d: no file matches the data '%s' of suite '%s'", suite->line,
                              *pattern, suite->name);
     }
-    return true;
+    return check_data(workshop, tree, error);
 }
 
 static Digest tree_name(const Workshop *workshop, const Suite *suite, const Point *point)
@@ -319,6 +345,8 @@ Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GErro
     tree->snapshot = point->revision     ? snapshot_of_commit(workshop->project->repo, point->revision, error)
                      : tree->is_in_place ? workshop->work_tree
                                          : copy_work_tree(workshop, suite);
+    if (tree->snapshot && point->revision)
+        clear_way(tree->snapshot, workshop->project->folder);
     if (tree->snapshot && point->edits)
         g_hash_table_foreach(point->edits, apply_edit, tree->snapshot);
     bool ok = tree->snapshot &&

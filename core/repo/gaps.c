@@ -1,5 +1,6 @@
 #include "core/repo/gaps.h"
 
+#include "core/config/point.h"
 #include "core/repo/git.h"
 
 #include <sys/stat.h>
@@ -37,14 +38,9 @@ static bool is_left_out(const Project *project, const Snapshot *head, const char
     return true;
 }
 
-bool gaps_check_sparse(const Project *project, const Suite *suite, bool is_timed, GError **error)
+static bool check_suite(const Project *project, const Snapshot *head, const Suite *suite, bool is_timed, GError **error)
 {
-    Repo *repo = project->repo;
-    g_autofree char *id = repo && is_set(repo->git, "core.sparseCheckout") ? repo_resolve(repo, "HEAD", NULL) : NULL;
-    g_autoptr(Snapshot) head = id ? snapshot_of_commit(repo, id, NULL) : NULL;
-    if (!head)
-        return true;
-    bool is_cone = is_set(repo->git, "core.sparseCheckoutCone");
+    bool is_cone = is_set(project->repo->git, "core.sparseCheckoutCone");
     char **const lists[] = {suite->kernels, suite->overlay, suite->sources, suite->data};
     for (size_t i = 0; i < (is_timed ? G_N_ELEMENTS(lists) : 2); i++) {
         g_autoptr(GPtrArray) paths = snapshot_match(head, lists[i], lists[i] == suite->sources ? suite->exclude : NULL);
@@ -54,6 +50,25 @@ bool gaps_check_sparse(const Project *project, const Suite *suite, bool is_timed
                                  "suite '%s' needs %s, which this sparse checkout leaves out; add its folder, or run "
                                  "`git sparse-checkout disable`",
                                  suite->name, (char *)paths->pdata[j]);
+    }
+    return true;
+}
+
+bool gaps_check_sparse(const Project *project, const Config *config, const GPtrArray *points, GError **error)
+{
+    Repo *repo = project->repo;
+    g_autofree char *id = repo && is_set(repo->git, "core.sparseCheckout") ? repo_resolve(repo, "HEAD", NULL) : NULL;
+    g_autoptr(Snapshot) head = id ? snapshot_of_commit(repo, id, NULL) : NULL;
+    for (guint i = 0; head && i < config->suites->len; i++) {
+        const Suite *suite = config->suites->pdata[i];
+        bool is_used = false, is_timed = false;
+        for (guint j = 0; j < points->len; j++) {
+            const Point *point = points->pdata[j];
+            is_used |= g_str_equal(point->suite, suite->name);
+            is_timed |= g_str_equal(point->suite, suite->name) && !point->revision;
+        }
+        if (is_used && !check_suite(project, head, suite, is_timed, error))
+            return false;
     }
     return true;
 }

@@ -88,7 +88,8 @@ static Shared *shared_get(const Inquiry *inquiry, Finding *finding, const Point 
     g_hash_table_insert(finding->memory, g_steal_pointer(&key), shared);
     if (repo_has_replacements(repo))
         finding_note(finding,
-                     "refs/replace/ is not followed: this is the history that `git --no-replace-objects log` shows.");
+                     "With refs/replace/ or info/grafts, `git log` may show another history than the one searched. "
+                     "Replacements are not followed, as in `git --no-replace-objects log`.");
     return shared;
 }
 
