@@ -1,5 +1,5 @@
-/* Picking things out of other programs' output. Patterns are PCRE2's, over bytes, and must be string literals or few:
- * each is compiled once and kept. */
+/* Picking things out of other programs' output. Patterns are PCRE2's, over bytes, with only ASCII in \s and \w.
+ * They must be string literals or few: each is compiled once and kept. For one thread. */
 #pragma once
 
 #include <glib.h>
