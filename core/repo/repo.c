@@ -108,7 +108,7 @@ char *repo_resolve(Repo *repo, const char *name, GError **error)
         return g_strdup(git_oid_tostr_s(git_object_id(commit)));
     if (code == 0)
         error_set(error, "'%s' is not a commit", name);
-    else if (code == GIT_EAMBIGUOUS)
+    else if (code == GIT_EAMBIGUOUS && strspn(name, "0123456789abcdefABCDEF") >= GIT_OID_MINPREFIXLEN)
         error_set(error, "'%s' is the start of more than one id; give more of it", name);
     else
         refuse_revision(repo, name, error);
