@@ -96,7 +96,7 @@ static void note_refusal(Toolchain *toolchain, const JobResult *result)
     g_auto(GStrv) parts = g_strsplit(toolchain->target, ",", -1);
     toolchain->is_unsupported = reason && text_matches("-m(arch|cpu|tune)\\b|target CPU", reason);
     for (char **part = parts; reason && *part; part++)
-        toolchain->is_unsupported |= **part && strstr(reason, *part + 1);
+        toolchain->is_unsupported |= strspn(*part, "+-") && strstr(reason, *part + 1);
     toolchain->failure = g_strdup_printf("%s %s: %s", basename(toolchain->driver),
                                          toolchain->is_unsupported ? "does not know this target" : "refuses the flags",
                                          reason ? reason
