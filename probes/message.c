@@ -26,6 +26,8 @@ static bool parse_rest(const char *rest, Message *message)
             return false;
         rest = end;
     }
+    if (message->kind == MESSAGE_OWN && !(message->numbers[0].real > 0 && message->numbers[0].real <= G_MAXDOUBLE))
+        return false;
     if (!FORMS[message->kind].has_text)
         return !*rest;
     message->text = rest + 1;

@@ -86,13 +86,9 @@ static bool add_environment(Plan *plan, char *const *assignments, GError **error
 
 static bool check_values(Plan *plan, GError **error)
 {
-    for (const char *const *flags = plan_values(plan, AXIS_FLAGS); *flags; flags++) {
-        g_auto(GStrv) words = flags_split(*flags);
-        if (!words)
-            return error_set(error, "a quote is not closed in the flags %s", *flags);
-        if (text_matches("^-O\\w*,-", *flags))
-            return error_set(error, "'%s' is one flag to a compiler; give --flags once for each set of flags", *flags);
-    }
+    for (const char *const *flags = plan_values(plan, AXIS_FLAGS); *flags; flags++)
+        if (!flags_check(*flags, error))
+            return false;
     for (Axis axis = AXIS_SUITE; axis <= AXIS_HOST; axis++)
         if (axis != AXIS_KERNEL && !*plan_values(plan, axis))
             return error_set(error, "--%s needs a value", axis_name(axis));

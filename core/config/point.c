@@ -92,6 +92,33 @@ char **flags_split(const char *flags)
     return g_shell_parse_argv(flags, NULL, &words, NULL) ? words : NULL;
 }
 
+/* One word of a shell's, with its quotes. */
+#define WORD "(?:'[^']*+'|\"(?:\\\\.|[^\"\\\\])*+\"|\\\\.|\\S)++"
+
+/* Within quotes, anything may be meant. */
+static bool check_typing(const char *word, GError **error)
+{
+    return strpbrk(word, "'\"") || suggest_check_typing(word, error);
+}
+
+bool flags_check(const char *flags, GError **error)
+{
+    g_auto(GStrv) typed = text_capture_all("(?s)(" WORD ")", flags);
+    for (char **word = typed; *word; word++) {
+        if (!check_typing(*word, error))
+            return false;
+        if (**word == '#')
+            return error_set(error, "# would make a comment of the rest of the flags %s; remove or quote it", flags);
+    }
+    g_auto(GStrv) words = flags_split(flags);
+    if (!words)
+        return error_set(error, "a quote is not closed in the flags %s", flags);
+    if (*words && !text_matches("^[-@]", *words))
+        return error_set(error, "'%s' is not a flag; start it with -", *words);
+    return !text_matches("^-O\\w*,-", flags) ||
+           error_set(error, "'%s' is one flag to a compiler; give --flags once for each set of flags", flags);
+}
+
 char *flags_join(char *const *words)
 {
     GString *text = g_string_new(NULL);
@@ -130,6 +157,8 @@ static bool take_bare_word(Point *point, const char *word, GError **error)
         return error_set(error, "unknown axis '%s'%s; there are cc, flags, target, env, host, suite and kernel", name,
                          near);
     }
+    if (text_matches("^--(cc|flags|target|env|host|suite|kernel)=", word))
+        return error_set(error, "within a point, write %s", word + 2);
     if (*word == '-')
         return error_set(error, "'%s' is not a revision; write flags as 'flags=%s'", word, word);
     if (point->revision)
@@ -151,6 +180,9 @@ static bool take_axis(Point *point, Axis axis, const char *raw, GError **error)
     }
     if (*point_axis(point, axis))
         return error_set(error, "%s= is given twice", AXIS_NAMES[axis]);
+    if ((axis == AXIS_TARGET || (axis == AXIS_CC && !strchr(value, '/'))) && text_matches(",(?![-+])", value))
+        return error_set(error, "a point has one %s, and spaces between its axes; for several, give --%s %s",
+                         AXIS_NAMES[axis], AXIS_NAMES[axis], value);
     if (!*value && axis != AXIS_FLAGS && axis != AXIS_TARGET)
         return error_set(error, "%s= needs a value", AXIS_NAMES[axis]);
     *point_axis(point, axis) = g_steal_pointer(&value);
@@ -158,49 +190,76 @@ static bool take_axis(Point *point, Axis axis, const char *raw, GError **error)
 }
 
 /* flags='-O2 -g' is how a shell's user writes two flags, not one with a space in it. */
-static void tidy_flags(Point *point)
+static char *tidy_flags(const char *typed)
 {
-    g_auto(GStrv) words = flags_split(g_strstrip(point->flags));
-    if (words && g_strv_length(words) == 1 && strchr("'\"", *point->flags) && (!**words || strstr(*words, " -")))
-        point_set(&point->flags, words[0]);
+    g_auto(GStrv) words = flags_split(typed);
+    bool is_wrapped =
+        words && g_strv_length(words) == 1 && text_matches("^\\s*['\"]", typed) && (!**words || strstr(*words, " -"));
+    return is_wrapped ? tidy_flags(words[0]) : g_strstrip(g_strdup(typed));
 }
 
-static bool take_words(Point *point, char **words, GError **error)
+/* Braces hold a revision together, as in HEAD@{2 days ago}. */
+static char *first_word(const char *text, bool is_in_flags)
 {
-    bool is_in_flags = false;
-    for (char **word = words; *word; word++) {
-        Axis axis = axis_set_by(*word);
-        if (axis == AXIS_REVISION && is_in_flags) {
-            g_autofree char *longer = g_strconcat(point->flags, " ", *word, NULL);
-            point_set(&point->flags, longer);
-            continue;
-        }
-        is_in_flags = axis == AXIS_FLAGS;
-        if (!(axis == AXIS_REVISION ? take_bare_word(point, *word, error)
-                                    : take_axis(point, axis, strchr(*word, '=') + 1, error)))
+    bool is_revision = !is_in_flags && axis_set_by(text) == AXIS_REVISION;
+    return text_capture(is_revision ? "(?s)^([^\\s{'\"]*+(?:\\{[^}]*+\\}[^\\s{]*+)++|" WORD ")" : "(?s)^(" WORD ")",
+                        text);
+}
+
+static bool take_words(Point *point, const char *text, GError **error)
+{
+    g_autoptr(GString) more_flags = g_string_new(NULL);
+    for (bool is_in_flags = false; *(text += strspn(text, " \t\n\v\f\r"));) {
+        g_autofree char *word = first_word(text, is_in_flags);
+        text += strlen(word);
+        if (!check_typing(word, error))
+            return false;
+        Axis axis = axis_set_by(word);
+        is_in_flags = axis == AXIS_FLAGS || (is_in_flags && axis == AXIS_REVISION);
+        if (axis == AXIS_REVISION && is_in_flags)
+            g_string_append_printf(more_flags, " %s", word);
+        else if (!(axis == AXIS_REVISION ? take_bare_word(point, word, error)
+                                         : take_axis(point, axis, strchr(word, '=') + 1, error)))
             return false;
     }
-    if (point->flags)
-        tidy_flags(point);
-    g_auto(GStrv) flags = flags_split(point->flags ? point->flags : "");
-    return flags || error_set(error, "a quote in the flags is not closed");
+    if (!point->flags)
+        return true;
+    g_autofree char *flags = tidy_flags(g_string_prepend(more_flags, point->flags)->str);
+    point_set(&point->flags, flags);
+    return flags_check(flags, error);
 }
 
 Point *point_parse(const char *text, GError **error)
 {
-    /* A word keeps its quotes, and braces hold one together, as in HEAD@{2 days ago}. */
-    g_auto(GStrv) words = text_capture_all("((?:'[^']*+'|\"(?:\\\\.|[^\"\\\\])*+\"|\\{[^}]*+\\}|\\\\.|\\S)++)", text);
+    if (strlen(text) > POINT_MOST_BYTES) {
+        error_set(error, "a point is over %d KiB long; put long flags in a file, and give @FILE",
+                  POINT_MOST_BYTES / 1024);
+        return NULL;
+    }
     g_autoptr(Point) point = point_new();
-    if (take_words(point, words, error))
+    if (take_words(point, text, error))
         return g_steal_pointer(&point);
     g_prefix_error(error, "in the point '%s': ", text);
     return NULL;
 }
 
+/* In `-D host=x`, the second word must not be read as an axis. */
+static char *spell_flags(const char *flags)
+{
+    g_auto(GStrv) words = text_capture_all("(?s)(" WORD ")", flags);
+    GString *text = g_string_new(NULL);
+    for (char **word = words; *word; word++) {
+        int name_length = axis_set_by(*word) == AXIS_REVISION ? 0 : (int)strcspn(*word, "=");
+        g_string_append_printf(text, "%s%.*s%s%s", word == words ? "" : " ", name_length, *word,
+                               name_length ? "\\" : "", *word + name_length);
+    }
+    return g_string_free(text, FALSE);
+}
+
 static void add_word(GString *text, Axis axis, const char *value)
 {
     g_autofree char *quoted =
-        axis == AXIS_FLAGS || !*value ? g_strdup(value) : flags_join((char *[]){(char *)value, NULL});
+        axis == AXIS_FLAGS || !*value ? spell_flags(value) : flags_join((char *[]){(char *)value, NULL});
     g_string_append_printf(text, "%s%s=%s", text->len ? " " : "", AXIS_NAMES[axis], quoted);
 }
 

@@ -35,6 +35,8 @@ Point *point_copy(const Point *point);
 void point_free(Point *point);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Point, point_free)
 
+enum { POINT_MOST_BYTES = 32 * 1024 };
+
 /* Reads "v1.0 cc=clang flags=-O2 -g target=native". */
 Point *point_parse(const char *text, GError **error);
 
@@ -81,6 +83,9 @@ char **target_options(const char *target, bool is_arm);
 /* Flags as single arguments, and back. flags_split() gives NULL if the quoting is broken. The caller frees both. */
 char **flags_split(const char *flags);
 char *flags_join(char *const *words);
+
+/* Fails unless flags_split() gives the flags that the user meant. */
+bool flags_check(const char *flags, GError **error);
 
 /* Whether it reads NAME=VALUE. */
 bool env_is_assignment(const char *text);

@@ -1,7 +1,8 @@
 #include "core/config/suggest.h"
 
-#include <glib.h>
-#include <stdbool.h>
+#include "core/config/error.h"
+#include "probes/text.h"
+
 #include <string.h>
 
 enum {
@@ -81,4 +82,22 @@ char *suggest_near(const char *typed, const char *const *known)
         g_string_append_printf(text, "%s'%s'%s", before, (const char *)names->pdata[i], last ? "?)" : "");
     }
     return g_string_free(text, false);
+}
+
+bool suggest_check_typing(const char *text, GError **error)
+{
+    static const struct {
+        const char *pattern, *message;
+    } LOOKALIKES[] = {
+        {"\u00a0|\u202f", "a no-break space; type a plain space"},
+        {"\u3000", "a full-width space; type a plain space"},
+        {"\u200b|\ufeff", "a zero-width space; delete it"},
+        {"\u2018", "a curly quote; type '"},
+        {"\u201c", "a curly quote; type \""},
+        {"(^|[\\s=])(\u2013|\u2014|\u2212)-?[A-Za-z]", "a long dash; type -"},
+    };
+    for (size_t i = 0; !g_str_is_ascii(text) && i < G_N_ELEMENTS(LOOKALIKES); i++)
+        if (text_matches(LOOKALIKES[i].pattern, text))
+            return error_set(error, "'%s' holds %s", text, LOOKALIKES[i].message);
+    return true;
 }

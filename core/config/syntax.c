@@ -1,6 +1,7 @@
 #include "core/config/syntax.h"
 
 #include "core/config/error.h"
+#include "core/config/suggest.h"
 
 #include <string.h>
 
@@ -25,17 +26,6 @@ static const struct {
     {"", "check the indentation, and that any quotes enclose the whole value"},
 };
 
-/* What word processors and web pages put in place of ASCII. YAML would take each as part of a name. */
-static const struct {
-    const char *character;
-    const char *message;
-} lookalikes[] = {
-    {"\u00a0", "a no-break space; type a plain space"},
-    {"\u200b", "a zero-width space; delete it"},
-    {"\u2018", "a curly quote; type '"},
-    {"\u201c", "a curly quote; type \""},
-};
-
 typedef struct {
     GHashTable *anchor_bytes; /* for each finished anchor, what an alias of it adds */
     GPtrArray *open_anchors;  /* for each open list or mapping, its anchor or NULL */
@@ -53,11 +43,25 @@ static size_t line_at_offset(const GString *text, size_t offset)
     return line;
 }
 
+/* Whether the line that libyaml numbers `index` is free of the marks of pasting, which it cannot name. */
+static bool check_pasting(const char *name, const GString *text, size_t index, GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
+    const char *line = index < g_strv_length(lines) ? g_strstrip(lines[index]) : "";
+    bool ok = g_str_has_prefix(line, "```") ? error_set(error, "``` is Markdown's code fence; delete this line")
+                                            : suggest_check_typing(line, error);
+    g_prefix_error(error, "%s:%zu: ", name, index + 1);
+    return ok;
+}
+
 bool syntax_fail(const char *name, const GString *text, const yaml_parser_t *parser, GError **error)
 {
     if (parser->error == YAML_READER_ERROR)
         return error_set(error, "%s:%zu: %s; save the file as UTF-8 text", name,
                          line_at_offset(text, parser->problem_offset), parser->problem);
+    if ((parser->context && !check_pasting(name, text, parser->context_mark.line, error)) ||
+        !check_pasting(name, text, parser->problem_mark.line, error))
+        return false;
 
     g_autofree char *problem = parser->context ? g_strdup_printf("%s, %s that starts on line %zu", parser->problem,
                                                                  parser->context, parser->context_mark.line + 1)
@@ -92,9 +96,8 @@ static bool count_scalar(Tally *tally, const yaml_event_t *event, GError **error
 
     if (strlen(text) != event->data.scalar.length)
         return error_set(error, "a value holds a NUL character; use '...' around a backslash, not \"...\"");
-    for (size_t i = 0; i < G_N_ELEMENTS(lookalikes); i++)
-        if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strstr(text, lookalikes[i].character))
-            return error_set(error, "'%s' holds %s", text, lookalikes[i].message);
+    if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !suggest_check_typing(text, error))
+        return false;
     tally->expanded_bytes += event->data.scalar.length + 1;
     finish_anchor(tally, (const char *)event->data.scalar.anchor, start_bytes);
     return check_tag(event->data.scalar.tag, error);

@@ -2,16 +2,14 @@
 
 #include "core/config/config.h"
 #include "core/config/error.h"
+#include "probes/text.h"
 
 #include <sched.h>
 #include <string.h>
 
 #define VARIABLE_NAME "[A-Za-z_][A-Za-z0-9_]*"
 
-static bool matches(const char *expression, const char *text)
-{
-    return g_regex_match_simple(expression, text, 0, 0);
-}
+enum { LONGEST_PATH = 4096 };
 
 /* The last of `characters` in `text`, or NULL. */
 static const char *find_last_of(const char *text, const char *characters)
@@ -41,17 +39,19 @@ static bool check_path(const Item *item, GError **error)
 
     if (!*text)
         return error_set(error, "an entry is empty; write '.' for this folder");
+    if (strlen(text) > LONGEST_PATH)
+        return error_set(error, "an entry is over %d bytes long; write a list, such as [a, b]", LONGEST_PATH);
     if (strchr(text, '\\'))
         return error_set(error, "'%s' holds a backslash; write / between folders", text);
-    if (matches("[\\x01-\\x1f]", text))
+    if (text_matches("[\\x01-\\x1f]", text))
         return error_set(error, "an entry holds a line break, tab or backslash escape; write a list, such as [a/b, c]");
-    if (matches("^(~/|\\$)", text))
+    if (text_matches("^(~/|\\$)", text))
         return error_set(error, "'%s': ~ and variables are not expanded; write the path out", text);
     if (text[0] == '!')
         return error_set(error, "'%s': ! does not negate a pattern; list files to leave out in 'exclude'", text);
-    if (matches("\\{[^}]*,", text))
+    if (text_matches("\\{[^}]*,", text))
         return error_set(error, "'%s': braces are not expanded; write each pattern out", text);
-    if (matches("[^/]\\*\\*|\\*\\*[^/]", text))
+    if (text_matches("[^/]\\*\\*|\\*\\*[^/]", text))
         return error_set(error, "'%s': ** must be a name of its own, as in src/**/*.c", text);
     if (!is_one_path(item))
         return error_set(error, "'%s' looks like several paths; write a list, such as [a, b], or ['%s'] if it is one",
@@ -174,9 +174,9 @@ static bool add_flags(const Item *item, GPtrArray *list, GError **error)
 
     if (!add_arguments(item, list, error))
         return false;
-    if (first == list->len || matches("^[-@]", list->pdata[first]))
+    if (first == list->len || text_matches("^[-@]", list->pdata[first]))
         return true;
-    if (first > 0 && matches("^-[^=]*$", list->pdata[first - 1]))
+    if (first > 0 && text_matches("^-[^=]*$", list->pdata[first - 1]))
         return true;
     return error_set(error, "'%s' is not a flag; start it with a plain -, or quote it with the flag that it is part of",
                      item->text);
@@ -222,7 +222,7 @@ static bool comma_joins_name(const char *before G_GNUC_UNUSED, const char *after
 /* `gcc, clang` is a list, as it is on the command line. */
 static bool add_names(const Item *item, GPtrArray *list, GError **error)
 {
-    g_auto(GStrv) names = g_regex_split_simple(",(?![-+])", item->text, 0, 0);
+    g_auto(GStrv) names = text_capture_all("((?:[^,]|,[-+])++)", item->text);
 
     for (char **name = names; *name; name++) {
         g_strstrip(*name);
@@ -260,9 +260,9 @@ static bool comma_joins_variable(const char *before G_GNUC_UNUSED, const char *a
 
 static bool add_variable(const Item *item, GPtrArray *list, GError **error)
 {
-    if (!matches("^" VARIABLE_NAME "=", item->text))
+    if (!text_matches("^" VARIABLE_NAME "=", item->text))
         return error_set(error, "'%s' is not NAME=VALUE; write that, with no spaces around the =", item->text);
-    if (matches("\\s" VARIABLE_NAME "=", item->text))
+    if (text_matches("\\s" VARIABLE_NAME "=", item->text))
         return error_set(error, "'%s' looks like several variables; write each as 'NAME: VALUE' on a line of its own",
                          item->text);
 
@@ -286,7 +286,7 @@ bool value_read_environment(const Value *value, void *field, GError **error)
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
         const char *name = node_text(pair->key);
-        if (!matches("^" VARIABLE_NAME "\\z", name) || !node_text(pair->value))
+        if (!text_matches("^" VARIABLE_NAME "\\z", name) || !node_text(pair->value))
             return document_fail(value->document, pair->key, error,
                                  "%s: '%s' is not a name with one value; write NAME: VALUE, and quote a value that "
                                  "holds a comma or bracket",

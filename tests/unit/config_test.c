@@ -183,6 +183,9 @@ static void test_commas_and_spaces(void **state G_GNUC_UNUSED)
 
 static void test_refuses_bad_yaml(void **state G_GNUC_UNUSED)
 {
+    expect_refusal("```yaml\n" SUITE "\n```\n", 1, "code fence");
+    expect_refusal(SUITE "exclude:\u00a0main.c\n    libs: -lm\n", 4, "no-break");
+    expect_refusal(SUITE "flags: -O2 \u2013g", 4, "long dash");
     expect_refusal("", 1, "empty");
     expect_refusal("---\n# nothing\n", 1, "empty");
     expect_refusal("suites:\n\ts:\n", 2, "not tabs");
@@ -262,6 +265,7 @@ static void test_refuses_past_the_limits(void **state G_GNUC_UNUSED)
     expect_repeats_refused("x-a: ", "[", 200000, "32 deep");
     expect_repeats_refused("x-a: [&a a", ", *a", 1000, "1000 anchors and aliases");
     expect_repeats_refused("{suites: {s: {kernels: [a", ", a", 10000, "10000 entries");
+    expect_repeats_refused("{suites: {s: {kernels: [", "a", 4097, "4096 bytes");
     expect_refusal("suites: &a {<<: *a}", 1, "no &a ends before it");
 
     g_autoptr(GString) doubling = g_string_new("x-a: [&a0 a");

@@ -21,8 +21,19 @@ static void test_numbers_and_text(void **state G_GNUC_UNUSED)
 
 static void test_other_lines_are_refused(void **state G_GNUC_UNUSED)
 {
-    static const char *const LINES[] = {"",        "hello",  "own",   "own x", "own1",   "own 1x",
-                                        "own 1 2", "done 1", "doner", "exact", "sweep 1"};
+    static const char *const LINES[] = {"",
+                                        "hello",
+                                        "own",
+                                        "own x",
+                                        "own1",
+                                        "own 1x",
+                                        "own 1 2",
+                                        "done 1",
+                                        "doner",
+                                        "exact",
+                                        "sweep 1",
+                                        "own 0",
+                                        "own 46367372913546362885"};
     for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++)
         if (message_parse(LINES[i], &(Message){0}))
             fail_msg("'%s' was accepted", LINES[i]);

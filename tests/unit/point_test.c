@@ -28,11 +28,15 @@ static void test_flags_take_the_words_up_to_the_next_axis(void **state G_GNUC_UN
     expect_words("flags='-O2 -g'", "flags=-O2 -g");
     expect_words("flags=-DA='x cc=y'", "flags=-DA='x cc=y'");
     expect_words("flags= target=", "flags= target=");
+    expect_words("flags='-O2 -D host=x'", "flags=-O2 -D host\\=x");
+    expect_words("flags=-DA={ cc=gcc env=B=}", "cc=gcc flags=-DA={ env='B=}'");
+    expect_words("flags=-DA='\u00a0'", "flags=-DA='\u00a0'");
 }
 
 static void test_revisions_and_variables(void **state G_GNUC_UNUSED)
 {
     expect_words("", "");
+    expect_words("voilà-Å cc=/opt/à/х", "voilà-Å cc='/opt/à/х'");
     expect_words("cc=gcc HEAD@{2 days ago}", "HEAD@{2 days ago} cc=gcc");
     expect_words("env=A=1 env=B= env=A=2", "env=A=2 env=B=");
 }
@@ -46,6 +50,15 @@ static void test_mistakes(void **state G_GNUC_UNUSED)
     expect_refusal("cc=", "needs a value");
     expect_refusal("env=A", "env=NAME=VALUE");
     expect_refusal("flags=-DA='b", "not closed");
+    expect_refusal("--cc=clang", "write cc=clang");
+    expect_refusal("target=x86-64,native", "--target x86-64,native");
+    expect_refusal("cc=gcc,clang", "--cc gcc,clang");
+    expect_refusal("flags=-O2,-O3", "one flag");
+    expect_refusal("flags=O2", "not a flag");
+    expect_refusal("flags=-O2 #x -O3", "comment");
+    expect_refusal("cc=gcc\u00a0flags=-O2", "no-break");
+    expect_refusal("flags=-O2 \u2013g", "long dash");
+    expect_refusal("flags=\u201c-O2 -g\u201d", "curly quote");
 }
 
 static void expect_options(const char *target, bool is_arm, const char *expected)
@@ -66,7 +79,7 @@ static void test_targets_become_options(void **state G_GNUC_UNUSED)
 
 static char *random_word(GRand *random)
 {
-    static const char *const PIECES[] = {"a", "-", " ", "'", "\"", "\\", "=", "#", "$", "{", "}", "é", "cc=", "\t"};
+    static const char *const PIECES[] = {"a", "-", " ", "'", "\"", "\\", "=", "#", "$", "{", "}", "à", "cc=", "\t"};
     GString *word = g_string_new(NULL);
     for (int count = g_rand_int_range(random, 0, 6); count > 0; count--)
         g_string_append(word, PIECES[g_rand_int_range(random, 0, G_N_ELEMENTS(PIECES))]);
