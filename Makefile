@@ -2,12 +2,13 @@
 # make test    unit and command-line tests
 # make demo    matrix, bisect and a query on examples/argmin
 # make lint    formatters and linters
+# make fuzz    libFuzzer on each parser for FUZZ_SECONDS (60); FUZZ=point chooses one
 # make bench   tests/bench, which takes over an hour; RACE, ALARMS and SCALE hold the options of its parts
 #
 # make install, make uninstall   under PREFIX (/usr/local), and DESTDIR
 # make dist, make deb            a source archive of HEAD, and a Debian package, in build/
 #
-# test, demo, lint, bench and deb install the packages that they lack, on Debian and Ubuntu.
+# test, demo, lint, fuzz, bench and deb install the packages that they lack, on Debian and Ubuntu.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -25,7 +26,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/embedded/%.o)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
-.PHONY: all programs test demo bench lint install uninstall dist deb clean
+.PHONY: all programs test demo bench fuzz lint install uninstall dist deb clean
 .SECONDARY:
 
 all: $(BUILD)/perfhunt
@@ -74,6 +75,20 @@ bench:
 	$(WITH_PERFHUNT) tests/bench/race.py $(RACE)
 	$(WITH_PERFHUNT) tests/bench/alarms.py $(ALARMS)
 	$(WITH_PERFHUNT) tests/bench/scale.py $(SCALE)
+
+FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_SECONDS ?= 60
+
+fuzz:
+	@.ci/packages build fuzz
+	@$(MAKE) -s $(SUBMAKE_FLAGS) --output-sync $(FUZZ:%=fuzz/%) BUILD=$(BUILD)/fuzz CC=clang LDFLAGS=-fsanitize=fuzzer \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+
+# The seeds are in tests/fuzz/NAME, or else tests/samples. What was learnt stays in the corpus for the next run.
+fuzz/%: $(BUILD)/tests/fuzz/%_fuzz
+	mkdir -p $(BUILD)/corpus/$*
+	G_SLICE=always-malloc G_DEBUG=fatal-warnings $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* $(or $(wildcard tests/fuzz/$*/),tests/samples)
 
 ROOT = $(DESTDIR)$(PREFIX)
 ZSH_FOLDER ?= site-functions
