@@ -84,16 +84,24 @@ unsigned point_differences(const Point *a, const Point *b)
     return axes;
 }
 
-char **flags_split(const char *flags)
-{
-    char **words = NULL;
-    if (text_matches("^\\s*$", flags))
-        return g_new0(char *, 1);
-    return g_shell_parse_argv(flags, NULL, &words, NULL) ? words : NULL;
-}
-
 /* One word of a shell's, with its quotes. */
 #define WORD "(?:'[^']*+'|\"(?:\\\\.|[^\"\\\\])*+\"|\\\\.|\\S)++"
+
+static char **typed_words(const char *text)
+{
+    return text_capture_all("(?s)(" WORD ")", text);
+}
+
+/* To GLib, the CR of a CRLF is part of a word. */
+char **flags_split(const char *flags)
+{
+    g_auto(GStrv) typed = typed_words(flags);
+    g_autofree char *spaced = g_strjoinv(" ", typed);
+    char **words = NULL;
+    if (!*spaced)
+        return g_new0(char *, 1);
+    return g_shell_parse_argv(spaced, NULL, &words, NULL) ? words : NULL;
+}
 
 /* Within quotes, anything may be meant. */
 static bool check_typing(const char *word, GError **error)
@@ -103,7 +111,7 @@ static bool check_typing(const char *word, GError **error)
 
 bool flags_check(const char *flags, GError **error)
 {
-    g_auto(GStrv) typed = text_capture_all("(?s)(" WORD ")", flags);
+    g_auto(GStrv) typed = typed_words(flags);
     for (char **word = typed; *word; word++) {
         if (!check_typing(*word, error))
             return false;
@@ -246,7 +254,7 @@ Point *point_parse(const char *text, GError **error)
 /* In `-D host=x`, the second word must not be read as an axis. */
 static char *spell_flags(const char *flags)
 {
-    g_auto(GStrv) words = text_capture_all("(?s)(" WORD ")", flags);
+    g_auto(GStrv) words = typed_words(flags);
     GString *text = g_string_new(NULL);
     for (char **word = words; *word; word++) {
         int name_length = axis_set_by(*word) == AXIS_REVISION ? 0 : (int)strcspn(*word, "=");

@@ -28,6 +28,7 @@ static void test_flags_take_the_words_up_to_the_next_axis(void **state G_GNUC_UN
     expect_words("flags='-O2 -g'", "flags=-O2 -g");
     expect_words("flags=-DA='x cc=y'", "flags=-DA='x cc=y'");
     expect_words("flags= target=", "flags= target=");
+    expect_words("flags='-O2 -g\r\n-O3'", "flags=-O2 -g -O3");
     expect_words("flags='-O2 -D host=x'", "flags=-O2 -D host\\=x");
     expect_words("flags=-DA={ cc=gcc env=B=}", "cc=gcc flags=-DA={ env='B=}'");
     expect_words("flags=-DA='\u00a0'", "flags=-DA='\u00a0'");
