@@ -117,6 +117,9 @@ static void pass_timing(sqlite3_stmt *row, void *data)
     visitor->timing(&timing, visitor->data);
 }
 
+/* In the order of their ids, so that each page is read once, however many series have timings on it. */
+#define CHOSEN "(SELECT id FROM timing WHERE series IN (SELECT value FROM json_each(?)))"
+
 #define TIMINGS                                                                                                        \
     "SELECT timing.id, series, revision, anchor, purpose, dirty, identity, status, median_ns, low_ns, high_ns, "       \
     "ratio_to_anchor FROM timing CROSS JOIN contest ON contest.id = timing.contest "                                   \
@@ -125,12 +128,10 @@ static void pass_timing(sqlite3_stmt *row, void *data)
 bool archive_visit_timings(Archive *archive, ArchiveChoice choice, ArchiveTimingVisit *visit, void *data,
                            GError **error)
 {
-    return database_visit(archive->database,
-                          choice.is_most ? TIMINGS "ORDER BY timing.id"
-                                         : TIMINGS "AND series IN (SELECT value FROM json_each(?)) "
-                                                   "ORDER BY series, revision, timing.id",
-                          PARAMETERS(value_text(choice.ids)), pass_timing, &(Visitor){.timing = visit, .data = data},
-                          error);
+    return database_visit(
+        archive->database,
+        choice.is_most ? TIMINGS "ORDER BY timing.id" : TIMINGS "AND timing.id IN " CHOSEN " ORDER BY timing.id",
+        PARAMETERS(value_text(choice.ids)), pass_timing, &(Visitor){.timing = visit, .data = data}, error);
 }
 
 static void add_duel(sqlite3_stmt *row, void *collection)
@@ -151,9 +152,9 @@ static void add_duel(sqlite3_stmt *row, void *collection)
 GArray *archive_duels(Archive *archive, ArchiveChoice choice, GError **error)
 {
     return collect(archive,
-                   choice.is_most ? DUELS("contest CROSS JOIN timing AS b CROSS JOIN comparison", "")
-                                  : DUELS("timing AS b CROSS JOIN contest CROSS JOIN comparison",
-                                          "AND b.series IN (SELECT value FROM json_each(?))"),
+                   choice.is_most
+                       ? DUELS("contest CROSS JOIN timing AS b CROSS JOIN comparison", "")
+                       : DUELS("comparison CROSS JOIN timing AS b CROSS JOIN contest", "AND candidate IN " CHOSEN),
                    PARAMETERS(value_text(choice.ids)), add_duel,
                    (Collection){.rows = g_array_new(FALSE, FALSE, sizeof(ArchiveDuel))}, error);
 }

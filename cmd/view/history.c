@@ -115,15 +115,16 @@ static void print_step(const Page *page, const HistoryStep *step)
                                         [BASIS_DUEL] = " (timed side by side)",
                                         [BASIS_EXACT] = ""};
     Metric metric = step->series->metric;
+    bool is_blurred = step->good != step->from || step->bad != step->to;
     g_autofree char *kernel = kernel_label(page, step->series), *variant = history_variant(step->setting),
                     *host = host_label(page, step->setting), *size = ratio_words(metric, step->ratio),
                     *before = format_value(metric, step->before), *after = format_value(metric, step->after);
     terminal_line(is_standing_slowdown(step) ? COLOUR_BAD
                   : step->ratio < 1          ? COLOUR_GOOD
                                              : COLOUR_NONE,
-                  "  %s with %s%s%s: %s, %s → %s%s%s", kernel, variant, page->names_host ? " on " : "",
-                  page->names_host ? host : "", size, before, after, step->is_undone ? ", since undone" : "",
-                  BASES[step->basis]);
+                  "  %s with %s%s%s: %s, %s → %s%s%s%s", kernel, variant, page->names_host ? " on " : "",
+                  page->names_host ? host : "", size, before, after, is_blurred ? ", here or nearby" : "",
+                  step->is_undone ? ", since undone" : "", BASES[step->basis]);
     terminal_line(COLOUR_FAINT, "    %s", step->command);
 }
 
@@ -135,8 +136,7 @@ static char *step_heading(const History *history, const HistoryStep *step)
                     *to = revision_label(commit->line.id);
     if (step->candidates > 1)
         return g_strdup_printf("%s..%s  one of %u commits", from, to, step->candidates);
-    return g_strdup_printf("%s  %s%s", to, commit->subject,
-                           step->good != step->from || step->bad != step->to ? "  (or a commit near it)" : "");
+    return g_strdup_printf("%s  %s", to, commit->subject);
 }
 
 /* Those under one heading stand together, where the worst of them does. */
@@ -172,9 +172,7 @@ static char *switch_sentence(const History *history, const ArchiveSeries *names,
                                *names->target ? names->target : "default", names->cc);
     g_autofree char *from = change->kind == SWITCH_ANCHOR ? revision_label(change->from) : g_strdup(change->from),
                     *to = change->kind == SWITCH_ANCHOR ? revision_label(change->to) : g_strdup(change->to);
-    return g_strdup_printf("%s  the %s%s%s changed from %s to %s", at, switch_kind_name(change->kind),
-                           change->kind == SWITCH_COMPILER ? " " : "", change->kind == SWITCH_COMPILER ? names->cc : "",
-                           from, to);
+    return g_strdup_printf("%s  the %s changed from %s to %s", at, switch_kind_name(change->kind), from, to);
 }
 
 static void print_switches(const History *history)

@@ -70,22 +70,33 @@ static int falling(const void *a, const void *b)
     return (*(const guint *)a < *(const guint *)b) - (*(const guint *)a > *(const guint *)b);
 }
 
-/* A step that comes with a merge may show on the branch that was merged. */
-static void follow_merge(const Blame *blame, const Strand *strand, const Knot *after, const Jump *jump,
-                         HistoryStep *step)
+/* The latest knot among the candidates for a step to `after` that shows the same jump from its own ancestor. */
+static const Knot *find_echo(const Blame *blame, const Strand *strand, const Knot *after, const Jump *jump)
 {
     const Knot *knots = (const Knot *)strand->knots->data;
-    g_autoptr(GArray) between = lineage_between(blame->history->lineage, step->from, step->to);
-    if (between->len == 1 || fabs(jump->size) < 6 * jump->noise)
-        return;
-    for (const Knot *knot = after; knot-- != knots;) {
+    g_autoptr(GArray) between =
+        lineage_between(blame->history->lineage, knots[after->previous].trace->place, after->trace->place);
+    for (const Knot *knot = after; between && between->len > 1 && knot != knots;) {
+        knot--;
         const Knot *before = knot->previous == LINEAGE_NOWHERE ? NULL : &knots[knot->previous];
         if (before && fabs(knot->level - before->level - jump->size) < fabs(jump->size) / 3 &&
             (!knot->trace->program || knot->trace->program != before->trace->program) &&
-            bsearch(&knot->trace->place, between->data, between->len, sizeof(guint), falling)) {
-            step->from = before->trace->place;
-            step->to = knot->trace->place;
-            return;
+            bsearch(&knot->trace->place, between->data, between->len, sizeof(guint), falling))
+            return knot;
+    }
+    return NULL;
+}
+
+/* A clear step that comes with a merge may show on the branch that was merged, and on one merged into that. */
+static void follow_merges(const Blame *blame, const Strand *strand, const Knot *after, const Jump *jump,
+                          HistoryStep *step)
+{
+    while (fabs(jump->size) >= 6 * jump->noise && (after = find_echo(blame, strand, after, jump))) {
+        step->from = g_array_index(strand->knots, Knot, after->previous).trace->place;
+        step->to = after->trace->place;
+        if (jump->earliest == jump->latest) {
+            step->good = step->from;
+            step->bad = step->to;
         }
     }
 }
@@ -130,7 +141,7 @@ static void search_strand(Blame *blame, const Strand *strand)
             step.before = spans[jump->at - 1].last->trace->value;
             step.after = spans[jump->at].first->trace->value;
         }
-        follow_merge(blame, strand, spans[jump->at].first, jump, &step);
+        follow_merges(blame, strand, spans[jump->at].first, jump, &step);
         add_lead(blame, strand, step);
     }
 }

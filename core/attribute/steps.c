@@ -97,8 +97,8 @@ static void estimate_noise(Series *series)
     double start = count < 4    ? 0
                    : count < 10 ? rough_quantile(gaps, count, 0.3) / 0.385
                                 : rough_quantile(gaps, count, 0.5) / 0.674;
-    /* A paired value's own interval is not wrong by much, so a series may be nothing but steps. */
-    if (series->rules->is_paired && error > 0)
+    /* A paired value's own interval is not wrong by much, so a short series may be nothing but steps. */
+    if (series->rules->is_paired && count < 10)
         start = MIN(start, MOST_UNDERSTATED * stated);
     double seen = clipped_noise(gaps, count, MAX(start, count < 10 ? stated : 0), &kept);
     double weight = MAX(0, (series->rules->is_paired ? 8 : 4) - kept / 4.0);
@@ -229,11 +229,12 @@ static void judge_cut(const Series *series, guint i)
     cut->evidence = with - without;
 }
 
-/* How badly a value fits a level. It is bounded, so that an outlier fits both sides of a step equally badly. */
-static double misfit(const Series *series, double value, double level)
+/* How badly a value fits a level. It is bounded, so that an outlier fits both sides of a step equally badly; but
+ * the larger the step, the less likely an outlier is to land just on its other side. */
+static double misfit(const Series *series, const Cut *cut, double value, double level)
 {
     double score = (value - level) / series->noise;
-    return MIN(score * score / 2, 6);
+    return fmin(score * score / 2, 6 + 2 * log(MAX(1, fabs(cut->size) / series->noise / LEAST_SCORE)));
 }
 
 /* Where among the observations cut `i` lies. */
@@ -246,7 +247,7 @@ static Jump locate(const Series *series, guint i)
     g_autofree double *costs = g_new0(double, count + 1);
     for (guint k = 1; k <= count; k++) {
         double level = series->observations[first + k - 1].level;
-        costs[k] = costs[k - 1] + misfit(series, level, before) - misfit(series, level, after);
+        costs[k] = costs[k - 1] + misfit(series, cut, level, before) - misfit(series, cut, level, after);
         best = costs[k] < costs[best] ? k : best;
     }
     Jump jump = {first + best, first + best, first + best, before, cut->size, series->noise};
@@ -286,7 +287,8 @@ static bool is_level(const Series *series, guint i, double size)
         return false;
     for (guint k = 0; k < series->spikes->len; k++)
         like += g_array_index(series->spikes, double, k) > fabs(size) / 5;
-    if (length == 1 && fabs(size) < 8 * series->noise)
+    /* The newest value may be all that there is yet of a level; the oldest has no such excuse. */
+    if (length == 1 && (fabs(size) < 8 * series->noise || (i == 0 && series->count > 2 * BRIEF)))
         return false;
     return pow((double)like / series->observation_count, length) * (is_end ? 2 : series->count) < 0.0003;
 }

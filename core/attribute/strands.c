@@ -105,7 +105,9 @@ static int most_telling_first(const void *a, const void *b)
     const Strand *x = *(Strand *const *)a, *y = *(Strand *const *)b;
     if (!x->anchor != !y->anchor)
         return x->anchor ? -1 : 1;
-    return (x->knots->len < y->knots->len) - (x->knots->len > y->knots->len);
+    if (x->knots->len != y->knots->len)
+        return x->knots->len > y->knots->len ? -1 : 1;
+    return (x->setting < y->setting) - (x->setting > y->setting);
 }
 
 /* What is shown for a commit, and where it came from. */
