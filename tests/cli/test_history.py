@@ -81,6 +81,16 @@ class Steps(HistoryCase):
         (step,) = repo.json("history", "--threshold", 5)["steps"]
         self.assertEqual(repo.json(*shlex.split(step["command"])[1:])["verdict"], "found")
 
+    def test_the_command_names_the_kernel_file_and_the_environment(self):
+        repo = self.repo()
+        repo.commit({"cost.h": "#define NS 100"}, tag="v1")
+        slow = repo.commit({"cost.h": "#define NS 300"})
+        repo.write({"k.c": kernel("NS", head='#include "cost.h"')})
+        self.fill(repo, "--again", "k.c", "--cc", CC, "--flags", "-O1 -g", "--env", "A=b c")
+        (step,) = repo.json("history")["steps"]
+        (culprit,) = repo.json(*shlex.split(step["command"])[1:])["culprits"]
+        self.assertEqual((culprit["commit"], culprit["flags"], culprit["env"]), (slow, "-O1 -g", ["A=b c"]))
+
     def test_compare_and_bisect_leave_steps(self):
         repo = self.history(None, 200, None, None)
         repo.run("compare", "v1", "HEAD", status=1)
@@ -148,7 +158,7 @@ class NoCommitsDoing(HistoryCase):
         return repo
 
     def test_an_anchor_takes_the_machine_out(self):
-        repo = self.nightly([(100, 1, "ci"), (101, 4, "ci"), (100, 4, "ci"), (200, 2, "ci")], "anchor: v2\n")
+        repo = self.nightly([(100, 1, "ci"), ("99 + 1", 4, "ci"), (100, 4, "ci"), (200, 2, "ci")], "anchor: v2\n")
         self.assertEqual(self.steps(repo), [(4, 2)])
 
     def test_without_one_only_another_program_can_step(self):
