@@ -89,7 +89,17 @@ class Steps(HistoryCase):
         self.fill(repo, "--again", "k.c", "--cc", CC, "--flags", "-O1 -g", "--env", "A=b c")
         (step,) = repo.json("history")["steps"]
         (culprit,) = repo.json(*shlex.split(step["command"])[1:])["culprits"]
-        self.assertEqual((culprit["commit"], culprit["flags"], culprit["env"]), (slow, "-O1 -g", ["A=b c"]))
+        self.assertEqual(culprit["commit"], slow)
+        self.assertEqual(repo.rows("SELECT count(*) FROM series"), [(1,)])
+
+    def test_the_command_repeats_a_suite_from_the_command_line(self):
+        repo = self.repo()
+        self.ids = [repo.commit({"said": f"a b: {ms} ms\n"}) for ms in (10, 10, 30, 30)]
+        pattern = r"(?<kernel>.+): (?<value>\d+) (?<unit>ms)"
+        repo.run("matrix", "--rev", "HEAD~3..", "--run", "cat said", f"--pattern={pattern}")
+        self.assertEqual(self.steps(repo), [(2, 3)])
+        (step,) = repo.json("history")["steps"]
+        self.assertEqual(repo.json(*shlex.split(step["command"])[1:])["culprits"][0]["commit"], self.ids[2])
 
     def test_compare_and_bisect_leave_steps(self):
         repo = self.history(None, 200, None, None)
@@ -165,6 +175,12 @@ class NoCommitsDoing(HistoryCase):
         repo = self.nightly([(100, 1, "ci")] * 3 + [(100, 3, "ci")] * 3 + [(900, 3, "ci")] * 3)
         self.assertEqual(self.steps(repo), [(7, 9)])
         self.assertIn("may be the machine", repo.run("history").out)
+
+    def test_a_bisect_dismisses_what_the_machine_did(self):
+        repo = self.nightly([(100, 1, "ci"), (101, 4, "ci")])
+        (step,) = repo.json("history")["steps"]
+        repo.run(*shlex.split(step["command"])[1:], status=1, env={"PERFHUNT_HOST": "ci", "SLOWNESS": "2"})
+        self.assertEqual(self.steps(repo), [])
 
     def test_another_host(self):
         repo = self.nightly([(100, 1, "old"), (101, 1, "old"), (102, 5, "new"), (103, 5, "new")])
