@@ -74,6 +74,7 @@ bench:
 	$(WITH_PERFHUNT) tests/bench/race.py $(RACE)
 	$(WITH_PERFHUNT) tests/bench/alarms.py $(ALARMS)
 	$(WITH_PERFHUNT) tests/bench/scale.py $(SCALE)
+	$(WITH_PERFHUNT) tests/bench/lookback.py
 
 ROOT = $(DESTDIR)$(PREFIX)
 ZSH_FOLDER ?= site-functions
