@@ -4,6 +4,7 @@ import math
 import random
 import sqlite3
 import subprocess
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -36,25 +37,31 @@ def plan(timings: int) -> list[Series]:
     return series
 
 
+def insert(store: sqlite3.Connection, columns: str, rows: Sequence[Sequence[object]]) -> None:
+    """Ids count up from 1."""
+    store.executemany(f"INSERT INTO {columns} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+
 def describe(store: sqlite3.Connection, ids: dict[int, str], series: list[Series]) -> None:
-    store.execute("INSERT INTO host VALUES (1, 'runner', 'Example CPU')")
-    store.executemany("INSERT INTO variant VALUES (NULL, ?, '1.0', ?, ?, '', '')", VARIANTS)
-    store.executemany("INSERT INTO kernel VALUES (NULL, ?, 'main')", [(s.kernel,) for s in series[::len(VARIANTS)]])
-    store.executemany(
-        "INSERT INTO series VALUES (NULL, ?, ?, 1, 'time')",
-        [(i // len(VARIANTS) + 1, i % len(VARIANTS) + 1) for i in range(len(series))],
-    )
-    for mark, commit in sorted(ids.items()):
-        date = 1_400_000_000 + 3600 * mark
-        store.execute("INSERT INTO revision VALUES (?, ?, ?, ?)", (mark, commit, f"Change {mark}", date))
-        store.execute("INSERT INTO run VALUES (?, ?, 'matrix', 'matrix', '0', 1, ?, ?, 0)", (mark, commit, date, date))
+    width = len(VARIANTS)
+    insert(store, "host (name, cpu)", [("runner", "Example CPU")])
+    insert(store, "variant (cc, flags, target, cc_version, target_meaning, env)", [(*v, "1", "", "") for v in VARIANTS])
+    insert(store, "kernel (name, suite)", [(one.kernel, "main") for one in series[::width]])
+    pairs = [divmod(i, width) for i in range(len(series))]
+    insert(store, "series (kernel, variant, host, metric)", [(k + 1, v + 1, 1, "time") for k, v in pairs])
+    commits = [(ids[mark], f"Change {mark}", 1_400_000_000 + 3600 * mark) for mark in sorted(ids)]
+    insert(store, "revision (commit_id, subject, committed_at)", commits)
+    insert(store, "run (command, arguments, seed, started_at)", [("matrix", "matrix", 1, c[2]) for c in commits])
 
 
 def measure(store: sqlite3.Connection, dice: random.Random, mark: int, series: list[Series]) -> None:
     """One night's run: a contest for each case, beside the anchor, on a machine of that night's speed."""
     speed = dice.uniform(1, 1.5)
     for first in range(0, len(series), len(VARIANTS)):
-        contest = store.execute("INSERT INTO contest VALUES (NULL, ?, 'matrix', ?, 1)", (mark, mark)).lastrowid
+        contest = store.execute(
+            "INSERT INTO contest (run, purpose, measured_at, anchor) SELECT id, 'matrix', started_at, 1 FROM run "
+            "WHERE id = ?", (mark,)
+        ).lastrowid
         rows = []
         for number, one in enumerate(series[first:first + len(VARIANTS)], first + 1):
             ratio = (one.ratio if one.step_at and mark >= one.step_at else 1) * dice.lognormvariate(0, NOISE)
@@ -84,11 +91,9 @@ def make(folder: Path, timings: int) -> Path:
         store.execute("PRAGMA cache_size = -200000")
         store.execute("DELETE FROM run")
         describe(store, ids, series)
-        for mark in ids:
+        for mark in sorted(ids):
             measure(store, dice, mark, series)
         last = store.execute("SELECT id, median_ns FROM timing WHERE revision = ?", (COMMITS,)).fetchall()
-        store.executemany(
-            "INSERT INTO sample VALUES (?, ?, ?, NULL, 1, ?)",
-            [(timing, i, i, ns * dice.lognormvariate(0, 0.04)) for timing, ns in last for i in range(ROUNDS)],
-        )
+        samples = [(timing, i, i, 1, ns * dice.lognormvariate(0, 0.04)) for timing, ns in last for i in range(ROUNDS)]
+        insert(store, "sample (timing, position, round, calls, ns)", samples)
     return repository
