@@ -105,7 +105,7 @@ static ExitStatus run(Job *job, const Options *options, GError **error)
     g_autoptr(Point) b = a ? job_point(job, operand_at(job, 1), error) : NULL;
     g_autoptr(GPtrArray) pairs = b ? plan_pairs(job->plan, a, b, error) : NULL;
     if (pairs && crew_is_needed(job, pairs, false))
-        return hosts_ask_each(job, "compare", pairs, EXIT_NEGATIVE, error);
+        return hosts_compare(job, pairs, options->is_markdown, error);
     if (!pairs || !job_start(job, "compare", pairs, error))
         return EXIT_ERROR;
     if (job->is_dry_run)
