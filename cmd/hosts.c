@@ -2,6 +2,7 @@
 
 #include "cmd/view/hosts.h"
 #include "cmd/view/json.h"
+#include "cmd/view/markdown.h"
 #include "cmd/view/terminal.h"
 
 static int rank_of(const Worker *worker, ExitStatus finding)
@@ -21,18 +22,26 @@ static const Worker *leader_of(const Crew *crew, ExitStatus finding)
     return leader;
 }
 
+static bool has_item(const json_t *list, const json_t *item)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), item))
+            return true;
+    return false;
+}
+
 static void add_items(json_t *list, json_t *items, const char *host)
 {
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
         if (json_is_object(item))
             json_object_set_new(item, "host", json_of_text(host));
-        json_array_append_new(list, json_is_string(item) ? json_sprintf("On %s: %s", host, json_string_value(item))
-                                                         : json_incref(item));
+        if (json_is_object(item) || !has_item(list, item))
+            json_array_append(list, item);
     }
 }
 
-/* Lists of objects or sentences are joined. Any other key is the leader's, and each host's own answer is kept whole. */
+/* Lists of objects or of names are joined. Any other key is the leader's, and each host's own answer is kept whole. */
 static void add_answer(json_t *whole, json_t *answer, const char *host, bool leads)
 {
     const char *key;
@@ -64,34 +73,52 @@ static json_t *join_answers(const Crew *crew, const Worker *leader)
     return whole;
 }
 
-static void print_each(const Crew *crew)
+static void print_each(const Crew *crew, bool is_markdown)
 {
     for (guint i = 0; i < crew->workers->len; i++) {
         const Worker *worker = crew->workers->pdata[i];
+        const GString *answer = worker->peer->output.text;
+        g_autofree char *name = is_markdown ? markdown_text(worker->host) : g_strdup(worker->host);
         fputs(i ? "\n" : "", stdout);
-        terminal_line(COLOUR_BOLD, "On %s%s", worker->host, worker->peer->output.text->len ? "" : ": no answer");
-        fputs(worker->peer->output.text->str, stdout);
+        terminal_line(is_markdown ? COLOUR_NONE : COLOUR_BOLD, "%sOn %s%s", is_markdown ? "## " : "", name,
+                      answer->len ? "" : ": no answer");
+        fputs(answer->str, stdout);
     }
 }
 
-ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, ExitStatus finding, GError **error)
+static ExitStatus conclude(const Crew *crew, ExitStatus finding, GError **error)
 {
-    bool is_table = g_str_equal(command, "compare");
+    ExitStatus status = leader_of(crew, finding)->status;
+    g_autoptr(GError) failure = NULL;
+    if (!crew_check(crew, status == finding ? &failure : error) && failure)
+        fprintf(stderr, "perfhunt: %s\n", failure->message);
+    return status;
+}
+
+ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, GError **error)
+{
     g_auto(Crew) crew = {0};
-    if (!crew_run(&crew, job, points, &(CrewPlan){command, 1, is_table}, error))
+    if (!crew_run(&crew, job, points, &(CrewPlan){command, 1, false}, error))
         return EXIT_ERROR;
-    const Worker *leader = leader_of(&crew, finding);
-    json_auto_t *whole = join_answers(&crew, leader);
-    if (is_table)
-        json_object_set_new(whole, "summary", hosts_describe_results(json_object_get(whole, "results"), crew.hosts));
+    if (job->is_json)
+        json_print(join_answers(&crew, leader_of(&crew, EXIT_ANSWERED)));
+    else
+        print_each(&crew, false);
+    return conclude(&crew, EXIT_ANSWERED, error);
+}
+
+ExitStatus hosts_compare(Job *job, const GPtrArray *pairs, bool is_markdown, GError **error)
+{
+    g_auto(Crew) crew = {0};
+    if (!crew_run(&crew, job, pairs, &(CrewPlan){"compare", 1, !is_markdown}, error))
+        return EXIT_ERROR;
+    json_auto_t *whole = join_answers(&crew, leader_of(&crew, EXIT_NEGATIVE));
+    json_object_set_new(whole, "summary", hosts_describe_results(whole, crew.hosts));
     if (job->is_json)
         json_print(json_incref(whole));
-    else if (is_table)
-        hosts_print_results(whole, crew.hosts);
+    else if (is_markdown)
+        print_each(&crew, true);
     else
-        print_each(&crew);
-    g_autoptr(GError) failure = NULL;
-    if (!crew_check(&crew, leader->status == (int)finding ? &failure : error) && failure)
-        fprintf(stderr, "perfhunt: %s\n", failure->message);
-    return leader->status;
+        hosts_print_results(whole, crew.hosts);
+    return conclude(&crew, EXIT_NEGATIVE, error);
 }

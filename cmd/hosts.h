@@ -5,9 +5,12 @@
 #include "core/measure/fill.h"
 #include "core/measure/grid.h"
 
-/* Asks the same of each host, and prints every answer under its host's name; for `compare`, one table.
- * `finding` is the status that outranks the others, and the failure of another host. */
-ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, ExitStatus finding, GError **error);
+/* Asks the same of each host, and prints every answer under its host's name. An answer outranks the failure of another
+ * host. */
+ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, GError **error);
+
+/* `compare`: one table, or each host's comment. Only a slowdown outranks the failure of another host. */
+ExitStatus hosts_compare(Job *job, const GPtrArray *pairs, bool is_markdown, GError **error);
 
 /* `matrix`: splits the grid, and prints it with a column for each host. */
 bool hosts_matrix(Job *job, const GPtrArray *points, GError **error);

@@ -17,8 +17,12 @@ static bool is_in_operands(const Job *job, const char *pattern)
 /* A login node may share its name with the host, and is only left if the user says so. */
 const RemoteHost *job_remote_host(const Job *job, const char *name)
 {
-    bool is_asked_for = job->axes.host || is_in_operands(job, "(^|\\s)host=") || !g_str_equal(name, host_name());
-    return is_asked_for ? hosts_find(job->config->hosts, name) : NULL;
+    g_autofree char *escaped = g_regex_escape_string(name, -1),
+                    *word = g_strdup_printf("(^|\\s)host=%s(\\s|$)", escaped);
+    g_autofree char *option = job->axes.host ? g_strjoinv(",", job->axes.host) : g_strdup("");
+    g_auto(GStrv) listed = g_strsplit_set(option, ", ", -1);
+    bool is_named = g_strv_contains((const char *const *)listed, name) || is_in_operands(job, word);
+    return is_named || !g_str_equal(name, host_name()) ? hosts_find(job->config->hosts, name) : NULL;
 }
 
 /* The default compilers were found on this machine, so there one of them is enough. */
@@ -52,9 +56,7 @@ bool job_reach_host(Job *job, GPtrArray *points, GError **error)
                                job->files,
                                &job->commands,
                                job->has_own_kernels,
-                               false};
-    for (guint i = 0; i < points->len; i++)
-        settings.times_work_tree |= !((Point *)points->pdata[i])->revision;
+                               points};
     job->bench.lab = remote_lab_new(&job->settings, &settings, error);
     return job->bench.lab && check_compilers(job, points, error);
 }

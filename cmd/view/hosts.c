@@ -282,15 +282,24 @@ static json_t *results_by_line(json_t *results)
     return lines;
 }
 
-json_t *hosts_describe_results(json_t *results, char *const *hosts)
+json_t *hosts_describe_results(json_t *answer, char *const *hosts)
 {
-    json_auto_t *lines = results_by_line(results);
+    json_auto_t *lines = results_by_line(json_object_get(answer, "results"));
     json_t *sentences = json_array(), *by_host;
     const char *line;
     json_object_foreach(lines, line, by_host)
     {
         g_autofree char *claim = g_strconcat(line, " is slower", NULL);
         json_array_append_new(sentences, say_where(claim, by_host, hosts, 0));
+    }
+    size_t index;
+    json_t *broken;
+    json_array_foreach(json_object_get(answer, "broken"), index, broken)
+    {
+        g_autofree char *variant = variant_of(broken);
+        json_array_append_new(sentences, json_sprintf("%s with %s is newly broken on %s: %s: %s",
+                                                      text_at(broken, "kernel"), variant, text_at(broken, "host"),
+                                                      text_at(broken, "status"), text_at(broken, "detail")));
     }
     return sentences;
 }
@@ -309,6 +318,32 @@ static void add_result(Table *table, const json_t *result)
     else
         table_add(table, ALIGN_LEFT, terminal_colour(colour), "%s%s %s", isnan(bound_of(result, 1)) ? "over " : "",
                   times, verdict);
+}
+
+/* What every host says is said once. */
+static json_t *gather_notes(const json_t *hosts)
+{
+    static const char *const LISTS[][2] = {{"notes", ""}, {"new", "New kernel: "}, {"removed", "Removed kernel: "}};
+    json_auto_t *notes = json_object();
+    json_t *host, *item, *sayers, *sentences = json_array();
+    size_t index, place;
+    json_array_foreach(hosts, index, host) for (size_t i = 0; i < G_N_ELEMENTS(LISTS); i++)
+        json_array_foreach(json_object_get(json_object_get(host, "answer"), LISTS[i][0]), place, item)
+    {
+        g_autofree char *note = g_strconcat(LISTS[i][1], json_string_value(item), NULL);
+        file_under(notes, note, text_at(host, "host"), item);
+    }
+    const char *note, *name;
+    json_object_foreach(notes, note, sayers)
+    {
+        g_autoptr(GString) names = g_string_new(NULL);
+        json_object_foreach(sayers, name, item)
+            g_string_append_printf(names, "%s%s", names->len ? " and " : "On ", name);
+        json_array_append_new(sentences, json_object_size(sayers) == json_array_size(hosts)
+                                             ? json_string(note)
+                                             : json_sprintf("%s: %s", names->str, note));
+    }
+    return sentences;
 }
 
 void hosts_print_results(json_t *answer, char *const *hosts)
@@ -331,5 +366,6 @@ void hosts_print_results(json_t *answer, char *const *hosts)
     if (json_object_size(lines))
         table_print(table, stdout);
     print_sentences(json_object_get(answer, "summary"), "");
-    print_sentences(json_object_get(answer, "notes"), "");
+    json_auto_t *notes = gather_notes(json_object_get(answer, "hosts"));
+    print_sentences(notes, "");
 }

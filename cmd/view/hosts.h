@@ -31,7 +31,7 @@ void hosts_print_grid(const HostGrid *grid);
 json_t *hosts_json_of_grid(const HostGrid *grid);
 
 /* Sentences on where the "results" of `compare` are slower. */
-json_t *hosts_describe_results(json_t *results, char *const *hosts);
+json_t *hosts_describe_results(json_t *answer, char *const *hosts);
 
 /* `answer` has those as its "summary". */
 void hosts_print_results(json_t *answer, char *const *hosts);

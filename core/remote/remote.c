@@ -181,15 +181,15 @@ static GVariant *describe_project(const LocalSettings *local, const RemoteSettin
                          &files, settings->has_own_kernels);
 }
 
-/* The work tree is read while the connection is being made. */
+/* What is timed is the work tree as it stood before any wait. */
 static bool open_lab(RemoteLab *remote, const LocalSettings *local, const RemoteSettings *settings, GError **error)
 {
-    remote->peer = dial_start(remote->host, error);
-    remote->sender = sender_new(remote->peer, local->project);
-    remote->is_greeted = remote->peer &&
-                         sender_choose_work_tree(remote->sender, local->config, settings->times_work_tree, error) &&
-                         dial_await(remote->peer, remote->host, settings->version, &remote->progress, error);
-    if (!remote->is_greeted || !sender_list_work_tree(remote->sender, error))
+    remote->sender = sender_new(local->project);
+    if (sender_choose_work_tree(remote->sender, local->config, settings->points, error))
+        remote->peer = dial_start(remote->host, error);
+    remote->is_greeted =
+        remote->peer && dial_await(remote->peer, remote->host, settings->version, &remote->progress, error);
+    if (!remote->is_greeted || !sender_start(remote->sender, remote->peer, error))
         return name_host(remote, error);
     g_autoptr(GVariant) answer = call(remote, "open", describe_project(local, settings), error);
     return answer;

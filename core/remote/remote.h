@@ -12,7 +12,7 @@ typedef struct {
     const GPtrArray *files;   /* the kernel files that suites_load() was given */
     const Commands *commands; /* likewise */
     bool has_own_kernels;
-    bool times_work_tree; /* else only revisions are timed, and only the files that they borrow are sent */
+    const GPtrArray *points; /* they decide what is sent of the work tree */
 } RemoteSettings;
 
 /* What the settings point to must outlive the lab. Freeing it ends the connection or the job. */

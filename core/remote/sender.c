@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-enum { PIECE_BYTES = 1 << 20 };
+enum { PIECE_BYTES = 1 << 20, MOST_HELD_BYTES = 64 << 20 };
 
 struct Sender {
     Peer *peer;
@@ -18,13 +18,13 @@ struct Sender {
     bool has_work_tree;
     Snapshot *work_tree, *head; /* until they are listed */
     char *head_id;
+    gsize held_bytes;
 };
 
-Sender *sender_new(Peer *peer, const Project *project)
+Sender *sender_new(const Project *project)
 {
     Sender *sender = g_new(Sender, 1);
-    *sender = (Sender){.peer = peer,
-                       .project = project,
+    *sender = (Sender){.project = project,
                        .last = snapshot_new(),
                        .offered = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)tree_file_unref),
                        .listed = text_set_new()};
@@ -70,10 +70,10 @@ static bool list(Sender *sender, const char *name, Snapshot *snapshot, bool is_b
                      error);
 }
 
-static bool is_borrowed(const Project *project, const Config *config, const TreeFile *file)
+static bool is_borrowed(const Project *project, const GPtrArray *suites, const TreeFile *file)
 {
-    for (guint i = 0; i < config->suites->len; i++) {
-        const Suite *suite = config->suites->pdata[i];
+    for (guint i = 0; i < suites->len; i++) {
+        const Suite *suite = suites->pdata[i];
         if (glob_any_matches(suite->kernels, file->path) || glob_any_matches(suite->overlay, file->path) ||
             glob_any_matches(suite->data, file->path))
             return true;
@@ -81,61 +81,93 @@ static bool is_borrowed(const Project *project, const Config *config, const Tree
     return !g_strcmp0(file->disk_path, project->config_path);
 }
 
-/* What git ignores stays here, but for the sources and headers that a build in place could read. */
-static bool is_source(const Project *project, const Config *config, const Snapshot *head, const char *path)
+/* What git ignores stays here, but for the sources and headers that a kernel suite could read. */
+static bool is_source(const Project *project, const GPtrArray *suites, const Snapshot *head, const char *path)
 {
-    for (guint i = 0; i < config->suites->len; i++)
-        if (glob_any_matches(((Suite *)config->suites->pdata[i])->sources, path))
+    for (guint i = 0; i < suites->len; i++) {
+        const Suite *suite = suites->pdata[i];
+        bool is_in_place = !suite_is_command(suite) && !suite->build && !suite->prepare;
+        if (glob_any_matches(suite->sources, path) ||
+            ((is_in_place || glob_any_matches(suite->include, path)) && text_matches("\\.(h|hh|hpp|inc)$", path)))
             return true;
-    return snapshot_find(head, path) || text_matches("\\.(h|hh|hpp|inc)$", path) || !project_ignores(project, path);
+    }
+    return snapshot_find(head, path) || !project_ignores(project, path);
+}
+
+/* The user may go on editing while a job is queued, so the content is HEAD's or is held, as far as there is room. */
+static TreeFile *settle(Sender *sender, TreeFile *file, GBytes *content)
+{
+    TreeFile *committed = snapshot_find(sender->head, file->path);
+    if (committed && committed->kind == file->kind && g_str_equal(committed->id, file->id))
+        return tree_file_ref(committed);
+    gsize size;
+    const void *bytes = g_bytes_get_data(content, &size);
+    if (size > PIECE_BYTES || sender->held_bytes > MOST_HELD_BYTES)
+        return tree_file_ref(file);
+    sender->held_bytes += size;
+    g_autoptr(GBytes) copy = g_bytes_new(bytes, size);
+    TreeFile *held = tree_file_in_memory(file->path, copy, file->kind);
+    tree_file_id(held);
+    return held;
 }
 
 /* A link to a file that is borrowed is read through, as it is locally: its target may be on this machine alone. */
-static bool add_file(Snapshot *chosen, TreeFile *file, bool follows_link, GError **error)
+static bool add_file(Sender *sender, TreeFile *file, bool follows_link, GError **error)
 {
     struct stat status;
     bool is_through =
         follows_link && file->kind == FILE_LINK && stat(file->disk_path, &status) == 0 && S_ISREG(status.st_mode);
     g_autoptr(TreeFile) own =
         is_through ? tree_file_on_disk(file->path, file->disk_path, file_kind(status.st_mode)) : tree_file_ref(file);
-    if (*tree_file_id(own))
-        snapshot_put(chosen, own);
+    g_autoptr(GBytes) content = tree_file_read(own, NULL);
+    g_autoptr(TreeFile) settled = content ? settle(sender, own, content) : NULL;
+    if (settled)
+        snapshot_put(sender->work_tree, settled);
     return interrupt_check(error);
 }
 
-static bool refuse_outsiders(const Config *config, GError **error)
+static bool refuse_outsiders(const GPtrArray *suites, GError **error)
 {
-    for (guint i = 0; i < config->suites->len; i++)
-        for (char **pattern = ((Suite *)config->suites->pdata[i])->kernels; *pattern; pattern++)
+    for (guint i = 0; i < suites->len; i++)
+        for (char **pattern = ((Suite *)suites->pdata[i])->kernels; *pattern; pattern++)
             if (g_path_is_absolute(*pattern))
                 return error_set(error, "%s lies outside the project, and only the project is sent; copy it in",
                                  *pattern);
     return true;
 }
 
-bool sender_choose_work_tree(Sender *sender, const Config *config, bool is_whole, GError **error)
+bool sender_choose_work_tree(Sender *sender, const Config *config, const GPtrArray *points, GError **error)
 {
+    g_autoptr(GPtrArray) suites = g_ptr_array_new();
+    bool is_whole = false;
+    for (guint i = 0; i < points->len; i++) {
+        const Point *point = points->pdata[i];
+        is_whole |= !point->revision;
+        if (!g_ptr_array_find(suites, config_suite(config, point->suite), NULL))
+            g_ptr_array_add(suites, config_suite(config, point->suite));
+    }
     const Project *project = sender->project;
     const char *id = sender->head_id = is_whole && project->repo ? repo_resolve(project->repo, "HEAD", NULL) : NULL;
     const Snapshot *head = sender->head = id ? snapshot_of_commit(project->repo, id, error) : snapshot_new();
-    if (!head || !refuse_outsiders(config, error))
+    if (!head || !refuse_outsiders(suites, error))
         return false;
     g_autoptr(Snapshot) all = snapshot_of_folder(project->root);
     sender->work_tree = snapshot_new();
     GHashTableIter each;
     gpointer path, file;
     for (g_hash_table_iter_init(&each, all->files); g_hash_table_iter_next(&each, &path, &file);) {
-        bool borrowed = is_borrowed(project, config, file);
-        if ((borrowed || (is_whole && is_source(project, config, head, path))) &&
-            !add_file(sender->work_tree, file, borrowed, error))
+        bool borrowed = is_borrowed(project, suites, file);
+        if ((borrowed || (is_whole && is_source(project, suites, head, path))) &&
+            !add_file(sender, file, borrowed, error))
             return false;
     }
     sender->has_work_tree = is_whole;
     return true;
 }
 
-bool sender_list_work_tree(Sender *sender, GError **error)
+bool sender_start(Sender *sender, Peer *peer, GError **error)
 {
+    sender->peer = peer;
     return list(sender, MIRROR_WORK_TREE, g_steal_pointer(&sender->work_tree), true, error) &&
            (!sender->head_id || list(sender, sender->head_id, g_steal_pointer(&sender->head), false, error));
 }

@@ -6,12 +6,14 @@
 
 typedef struct Sender Sender;
 
-Sender *sender_new(Peer *peer, const Project *project);
+Sender *sender_new(const Project *project);
 void sender_free(Sender *sender);
 
-/* The files that every revision borrows; or, with `is_whole`, all that git does not ignore besides. */
-bool sender_choose_work_tree(Sender *sender, const Config *config, bool is_whole, GError **error);
-bool sender_list_work_tree(Sender *sender, GError **error);
+/* The files that every revision borrows in the suites of `points`; and, if one is the work tree, its sources. */
+bool sender_choose_work_tree(Sender *sender, const Config *config, const GPtrArray *points, GError **error);
+
+/* Lists what was chosen. */
+bool sender_start(Sender *sender, Peer *peer, GError **error);
 
 /* The revisions that `point` is built from. */
 bool sender_list_point(Sender *sender, const Point *point, GError **error);

@@ -5,7 +5,6 @@ Each is a context manager that gives the environment for its clients, and raises
 import contextlib
 import functools
 import getpass
-import ipaddress
 import os
 import shlex
 import shutil
@@ -85,7 +84,7 @@ def sshd() -> Iterator[dict[str, str]]:
         (folder / "known_hosts").write_text("known " + (folder / "host.pub").read_text())
         (folder / "sshd_config").write_text(
             f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
-            f"PidFile none\nStrictModes no\nUsePAM no\nAuthenticationMethods publickey\nPermitUserRC no\n"
+            f"PidFile none\nStrictModes no\nAuthenticationMethods publickey\nPermitUserRC no\n"
             f"SetEnv HOME={folder}\n"
         )
         (folder / "ssh_config").write_text(
@@ -99,11 +98,15 @@ def sshd() -> Iterator[dict[str, str]]:
         if os.getuid() == 0:
             os.makedirs("/run/sshd", 0o755, exist_ok=True)
         log = folder / "sshd.log"
-        with daemon([server, "-D", "-e", "-f", f"{folder}/sshd_config"], log, lambda: "listening" in log.read_text()):
-            login = subprocess.run([folder / "bin/ssh", "-nTo", "BatchMode=yes", "any", "true"], capture_output=True)
-            if login.returncode:
-                raise Unavailable(f"sshd refuses this user: {log.read_text()[-500:]}")
-            yield {"PATH": f"{folder}/bin:{os.environ['PATH']}"}
+        login = [f"{folder}/bin/ssh", "-nTo", "BatchMode=yes", "any", "true"]
+        # PAM needs root and fails in some containers; but without it, an account that has no password is refused.
+        for pam in ("no", "yes"):
+            command = [server, "-D", "-e", "-f", f"{folder}/sshd_config", f"-oUsePAM={pam}"]
+            with daemon(command, log, lambda: "listening" in log.read_text()):
+                if subprocess.run(login, capture_output=True).returncode == 0:
+                    yield {"PATH": f"{folder}/bin:{os.environ['PATH']}"}
+                    return
+        raise Unavailable(f"sshd refuses this user: {log.read_text()[-500:]}")
 
 
 def slurm_config(folder: Path) -> str:
@@ -124,25 +127,26 @@ def slurm_config(folder: Path) -> str:
     ])
 
 
-def on_loopback(*command: str) -> list[str]:
-    """Slurm's daemons listen at the address of the machine's name, so they get another name if that is not loopback."""
-    with contextlib.suppress(OSError):
-        if ipaddress.ip_address(socket.gethostbyname(socket.gethostname())).is_loopback:
-            return list(command)
-    return [program("unshare"), "--uts", "sh", "-c", 'hostname localhost && exec "$@"', "sh", *command]
+def called_localhost(folder: Path) -> dict[str, str]:
+    """Slurm's daemons listen at the address of the machine's name, which need not be loopback. So they get another."""
+    source = '#include <string.h>\nint gethostname(char *to, size_t size) { return !strncpy(to, "localhost", size); }'
+    subprocess.run([program("cc"), "-shared", "-fPIC", "-xc", "-", "-o", folder / "name.so"], input=source.encode(),
+                   check=True)
+    return {"LD_PRELOAD": f"{folder}/name.so"}
 
 
 @contextlib.contextmanager
 def slurm() -> Iterator[dict[str, str]]:
     """The partition `main` has both NODES, each with its name as a feature. Jobs in `closed` stay queued."""
-    munged, controller, node_daemon, sinfo, scancel = map(program, ("munged", "slurmctld", "slurmd", "sinfo", "scancel"))
+    munged, controller, node_daemon = map(program, ("munged", "slurmctld", "slurmd"))
+    sinfo, scancel = map(program, ("sinfo", "scancel"))
     with tempfile.TemporaryDirectory(prefix="perfhunt-slurm-") as name, contextlib.ExitStack() as stack:
         folder = Path(name)
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "slurm.conf").write_text(slurm_config(folder))
         own = {"SLURM_CONF": f"{folder}/slurm.conf"}
-        env = {"PATH": os.environ["PATH"], **own}
+        env = {"PATH": os.environ["PATH"], **own, **called_localhost(folder)}
 
         def is_idle(node: str) -> bool:
             state = subprocess.run([sinfo, "-hp", "main", "-n", node, "-o", "%t"], env=env, capture_output=True)
@@ -153,9 +157,9 @@ def slurm() -> Iterator[dict[str, str]]:
         stack.enter_context(daemon([munged, "-F", "--force", *files], folder / "munged.log",
                                    (folder / "munge.pid").exists))
         log = folder / "slurmctld.log"
-        stack.enter_context(daemon(on_loopback(controller, "-D"), log, lambda: "primary" in log.read_text(), env))
+        stack.enter_context(daemon([controller, "-D"], log, lambda: "primary" in log.read_text(), env))
         for node in NODES:
-            stack.enter_context(daemon(on_loopback(node_daemon, "-D", "-N", node), folder / f"slurmd-{node}.log",
+            stack.enter_context(daemon([node_daemon, "-D", "-N", node], folder / f"slurmd-{node}.log",
                                        functools.partial(is_idle, node), env))
         stack.callback(subprocess.run, [scancel, "--name=perfhunt"], env=env)
         yield own

@@ -144,6 +144,25 @@ class Ssh(HostCase):
         self.assertEqual(repo.json("compare", "HEAD host=two", status=1)["results"][0]["host"], "two")
         self.assertIn("compare the ratios", repo.run("compare", "host=one", "host=two", status=2).err)
 
+    def test_compare_says_what_broke_or_is_new_and_writes_a_comment(self):
+        repo = self.project()
+        repo.write({"src/cost.c": slow_on_two("*(volatile int *)0")})
+        out = repo.run("compare", "HEAD", "--host=one,two", status=1).out
+        self.assertIn(f"work with {CC} -O2 is newly broken on two: crashed", out)
+        out = repo.run("compare", "HEAD", "--host=one,two", "--markdown", status=1).out
+        self.assertRegex(out, r"(?s)^## On one\n### perfhunt: nothing is slower.*## On two\n### perfhunt: 1 newly")
+
+    def test_local_is_this_machine_even_if_a_host_has_its_name(self):
+        repo = self.project(hosts={"down": self.host("down")})
+        repo.cells("--host=local", "--target=", env={"PERFHUNT_HOST": "down"})
+        repo.cells("--host=down", "--target=", env={"PERFHUNT_HOST": "down"}, status=2)
+
+    def test_edits_made_while_a_host_is_awaited_are_not_timed(self):
+        edit = f"echo '#error' | tee {self.scratch}/repo/src/cost.c >{self.scratch}/repo/bench/work.c"
+        repo = self.project(hosts={"one": {"ssh": "one", "perfhunt": self.program("one", before=edit)}})
+        repo.write({"src/cost.c": cost(271)})
+        self.assertEqual(round(repo.cells("--host=one", "--target=")[0]["ns"]), 271)
+
     def test_a_bisect_names_the_same_commit_and_hunk_as_a_local_one(self):
         repo, guilty = self.history()
         remote = repo.json("bisect", "v1", "HEAD", "--host", "one", "--deep")["culprits"][0]
@@ -194,12 +213,11 @@ class Ssh(HostCase):
         self.assertEqual(repo.cells(*arguments, "--host=one")[0]["value"], repo.cells(*arguments)[0]["value"])
 
     def test_a_projects_own_commands_run_there(self):
-        files = {"sub/main.c": '#include <stdio.h>\nint cost(void);\nint main(void) { printf("work: %d ns", cost()); }\n',
-                 "sub/cost.c": cost(100), "bench/a.c": kernel(1)}
-        repo = self.project(files)
+        main = '#include <stdio.h>\nint cost(void);\nint main(void) { printf("work: %d ns", cost()); }\n'
+        repo = self.project({"sub/main.c": main, "sub/cost.c": cost(100), "bench/a.c": kernel(1)})
         repo.git("tag", "v1")
         commits = [repo.commit({"sub/cost.c": slow_on_two(f"{100 if i < 2 else 200}.0{i}")}) for i in range(4)]
-        commands = ("--build", f"{CC} -o bench *.c", "--run", "./bench",
+        commands = ("--build", "$CC -o bench *.c", "--run", "./bench",
                     "--pattern", r"(?<kernel>\w+): (?<value>\d+) (?<unit>\w+)")
         answer = repo.json("bisect", "v1", "HEAD", "--host=two", *commands, cwd="sub")
         self.assertEqual(answer["culprits"][0]["commit"], commits[2])
