@@ -7,6 +7,7 @@
  * @typedef {object} Timing
  * @property {?number} revision
  * @property {number} dirty
+ * @property {number} run
  * @property {number} contest
  * @property {string} status
  * @property {?string} detail
@@ -129,7 +130,7 @@ function groupBy(items, keyOf) {
 const STEPS_BY_SERIES = new Map(groupBy(DATA.steps, step => [step.series]).map(steps => [steps[0].series, steps]));
 
 /** @type {Series[]} */
-const SERIES = DATA.series.map(([id, latest, points, switches, samples, rounds]) => ({
+const STORED = DATA.series.map(([id, latest, points, switches, samples, rounds]) => ({
     setting: SETTINGS[id],
     latest,
     points,
@@ -138,6 +139,35 @@ const SERIES = DATA.series.map(([id, latest, points, switches, samples, rounds])
     rounds,
     steps: STEPS_BY_SERIES.get(id) || [],
 }));
+
+const SIBLINGS = groupBy(STORED, ({setting}) => [setting.suite, setting.variant, setting.host, setting.metric]);
+const MENDED = new Set(SIBLINGS.flatMap(siblings => siblings.filter(series => isMended(series, siblings))));
+const SERIES = STORED.filter(series => !MENDED.has(series));
+
+/** @param {Timing} timing */
+function placeOf({revision}) {
+    return revision ? COMMITS[revision].place : -1;
+}
+
+/**
+ * A failure that comes before the cases are known is stored under the kernel's name, or as `run` for a command.
+ * No success is ever stored there, so it is over once the cases have been timed.
+ * @param {Series} series
+ * @param {Series[]} siblings
+ */
+function isMended(series, siblings) {
+    const {
+        setting: {kernel},
+        latest,
+    } = series;
+    const isCase = (/** @type {string} */ name) => kernel === 'run' || name.startsWith(`${kernel}/`);
+    const isLater = (/** @type {Timing} */ other) => (placeOf(other) - placeOf(latest) || other.run - latest.run) > 0;
+    return (
+        !works(series) &&
+        siblings.some(other => isCase(other.setting.kernel) && isLater(other.latest)) &&
+        pointsOf(series).every(point => point.failure)
+    );
+}
 
 /**
  * See cmd/view/packed.h.
@@ -211,9 +241,8 @@ function works(series) {
  * @param {Series[]} group
  */
 function newestOf(group) {
-    const place = (/** @type {Timing} */ {revision}) => (revision ? COMMITS[revision].place : -1);
     const newest = group
         .map(series => series.latest)
-        .reduce((a, b) => ((place(b) - place(a) || b.contest - a.contest) > 0 ? b : a));
+        .reduce((a, b) => ((placeOf(b) - placeOf(a) || b.contest - a.contest) > 0 ? b : a));
     return group.filter(({latest}) => latest.revision === newest.revision && latest.dirty === newest.dirty);
 }

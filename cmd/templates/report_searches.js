@@ -106,13 +106,13 @@ function trailTable(probes) {
         );
     };
     return table(
-        ['Stage', 'Timed', 'Against', isPlaced ? 'Place in the range' : '', 'Ratio', '', '99% interval'],
+        ['Stage', 'Timed', 'Against', isPlaced ? 'Place in the range' : '', 'Ratio', '', '99%\u00a0interval'],
         probes,
         probe => [
             html('span.tight', STAGES.get(probe.purpose) || probe.purpose),
             triedLabel(probe),
             variantText(SETTINGS[probe.baseline_series]) === variantText(SETTINGS[probe.series])
-                ? html('code', baselineText(probe))
+                ? html('code.tight', baselineText(probe))
                 : triedVariant(SETTINGS[probe.baseline_series]),
             isPlaced && where(probe),
             ratioStrip(probe, scale),

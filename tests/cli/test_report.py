@@ -323,7 +323,7 @@ class Stored(PageCase):
 
     def test_a_failure_that_was_mended_is_gone(self):
         repo = self.repo({"perfhunt.yaml": config(flags="-DFACTOR=1"), "bench/sum.c": SWEEP, "src/cost.c": "broken"})
-        repo.run("matrix", "--target=", status=2)
+        repo.run("matrix", "--target=")
         self.open(repo)
         self.assertIn("build-failed", self.texts("#regressions")[0])
         repo.commit({"src/cost.c": cost(1)})
