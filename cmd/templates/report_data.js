@@ -141,7 +141,12 @@ const STORED = DATA.series.map(([id, latest, points, switches, samples, rounds])
 }));
 
 const SIBLINGS = groupBy(STORED, ({setting}) => [setting.suite, setting.variant, setting.host, setting.metric]);
-const MENDED = new Set(SIBLINGS.flatMap(siblings => siblings.filter(series => isMended(series, siblings))));
+const MENDED = new Set(
+    SIBLINGS.flatMap(siblings => {
+        const working = siblings.filter(works);
+        return siblings.filter(series => isMended(series, working));
+    })
+);
 const SERIES = STORED.filter(series => !MENDED.has(series));
 
 /** @param {Timing} timing */
@@ -153,7 +158,7 @@ function placeOf({revision}) {
  * A failure that comes before the cases are known is stored under the kernel's name, or as `run` for a command.
  * No success is ever stored there, so it is over once the cases have been timed.
  * @param {Series} series
- * @param {Series[]} siblings
+ * @param {Series[]} siblings those that work
  */
 function isMended(series, siblings) {
     const {
@@ -164,7 +169,7 @@ function isMended(series, siblings) {
     const isLater = (/** @type {Timing} */ other) => (placeOf(other) - placeOf(latest) || other.run - latest.run) > 0;
     return (
         !works(series) &&
-        siblings.some(other => isCase(other.setting.kernel) && isLater(other.latest)) &&
+        siblings.some(other => isLater(other.latest) && isCase(other.setting.kernel)) &&
         pointsOf(series).every(point => point.failure)
     );
 }

@@ -2,7 +2,7 @@
 
 /** @param {Series[]} group one kernel's variants, on one host */
 function distributionCard(group) {
-    const ROW = 40;
+    const ROW = 46;
     const {metric} = group[0].setting;
     const samples = group.map(samplesOf);
     const x = scaleOf([...samples.flat(), ...group.map(series => Number(series.latest.value))], 30, FRAME.width - 30);
@@ -21,7 +21,7 @@ function distributionCard(group) {
     );
     const middles = group.map((series, row) => {
         const {setting, latest} = series;
-        const [at, y] = [x.at(Number(latest.value)), ROW * row + 27];
+        const [at, y] = [x.at(Number(latest.value)), ROW * row + 31];
         const name = setting.variant.length > 60 ? `${setting.variant.slice(0, 59)}…` : setting.variant;
         // Multiples of the golden ratio spread the dots evenly over the row's height.
         const dots = samples[row].map(
@@ -30,10 +30,11 @@ function distributionCard(group) {
         fill(chart, {}, [
             label(
                 0,
-                y - 14,
+                y - 15,
                 name + (newest.includes(series) ? '' : ` at ${revisionText(latest.revision, latest.dirty)}`),
                 'start'
             ),
+            path('rule', `M0,${ROW * (row + 1)}H${FRAME.width}`),
             ...dots.map(dot => path('cloud', marks([dot], 2.6))),
             path('line better', `M${at.toFixed(1)},${y - 11}v22`),
         ]);

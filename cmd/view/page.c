@@ -7,7 +7,7 @@ enum { MOST_DATA_BYTES = 9700000 };
 extern const char embedded_report_html[], embedded_report_css[], embedded_report_data_js[], embedded_report_words_js[],
     embedded_report_parts_js[], embedded_report_plot_js[], embedded_report_regressions_js[],
     embedded_report_matrix_js[], embedded_report_history_js[], embedded_report_spread_js[],
-    embedded_report_searches_js[], embedded_report_main_js[];
+    embedded_report_bisects_js[], embedded_report_explanations_js[], embedded_report_main_js[];
 
 static char *dump(const json_t *data)
 {
@@ -55,10 +55,11 @@ GString *page_write(const PageSource *source, GError **error)
     g_autofree char *data = fitted_data(source, error);
     if (!data)
         return NULL;
-    g_autofree char *script = g_strjoin(
-        "\n", embedded_report_data_js, embedded_report_words_js, embedded_report_parts_js, embedded_report_plot_js,
-        embedded_report_regressions_js, embedded_report_matrix_js, embedded_report_history_js,
-        embedded_report_spread_js, embedded_report_searches_js, embedded_report_main_js, NULL);
+    g_autofree char *script =
+        g_strjoin("\n", embedded_report_data_js, embedded_report_words_js, embedded_report_parts_js,
+                  embedded_report_plot_js, embedded_report_regressions_js, embedded_report_matrix_js,
+                  embedded_report_history_js, embedded_report_spread_js, embedded_report_bisects_js,
+                  embedded_report_explanations_js, embedded_report_main_js, NULL);
     g_autofree char *hash = script_hash(script);
     GString *page = g_string_new(embedded_report_html);
     g_string_replace(page, "@HASH@", hash, 1);

@@ -24,9 +24,15 @@ PH_KERNEL(sum) { long n = PH_SWEEP(n, 10, 100, 1000); PH_LOOP { PH_ELAPSED_NS(n 
 PH_KERNEL(flat) { PH_LOOP { PH_ELAPSED_NS(50); } }
 """
 ACCOUNT = {
+    "verdict": "slower",
+    "interval": [2.9, 3.1],
+    "a": {"cc": "gcc", "remarks": ["loop vectorized"]},
+    "b": {"cc": "gcc"},
+    "tried": [],
+    "lines": [],
     "functions": [{"name": "sum<int>", "a_ns": 1000, "b_ns": 3000, "added_ns": 2000}],
     "findings": [{"kind": "lost-vectors", "function": "sum<int>", "evidence": "The loop is scalar in B."}],
-    "remedies": [{"flags": "-O3", "ratio": 0.5}],
+    "remedies": [{"flags": "-O3", "ratio": 0.5, "checked": True, "changes_floating_point": False}],
     "notes": [MARKUP],
     "listings": {
         "a": [{"text": "vaddpd (%rdi),%ymm0,%ymm0", "share": 0.9}, {"text": "jne 40 <sum+0x40>", "share": 0.1}],
