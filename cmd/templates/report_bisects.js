@@ -1,4 +1,4 @@
-// What `bisect` tried and found, and what `explain` made of a slowdown.
+// What each `bisect` tried and found.
 
 const VERDICTS = new Map([
     ['found', 'Found the cause'],
@@ -106,13 +106,13 @@ function trailTable(probes) {
         );
     };
     return table(
-        ['Stage', 'Timed', 'Against', isPlaced ? 'Place in the range' : '', 'Ratio', '', '99% interval'],
+        ['Stage', 'Timed', 'Against', isPlaced ? 'Place in the range' : '', 'Ratio', '', '99%\u00a0interval'],
         probes,
         probe => [
             html('span.tight', STAGES.get(probe.purpose) || probe.purpose),
             triedLabel(probe),
             variantText(SETTINGS[probe.baseline_series]) === variantText(SETTINGS[probe.series])
-                ? html('code', baselineText(probe))
+                ? html('code.tight', baselineText(probe))
                 : triedVariant(SETTINGS[probe.baseline_series]),
             isPlaced && where(probe),
             ratioStrip(probe, scale),
@@ -169,98 +169,4 @@ function bisectsSection(passes, isFiltered) {
         3,
         ({bisect, trails}) => bisectCard(bisect, trails)
     );
-}
-
-/** @typedef {{text: string, share: ?number}} Line */
-/**
- * What `explain --json` prints.
- * @typedef {object} Account
- * @property {{name: string, a_ns: ?number, b_ns: ?number, added_ns: ?number}[]} [functions]
- * @property {{kind: string, function: ?string, evidence: string}[]} [findings]
- * @property {{flags: string | string[], ratio: ?number}[]} [remedies]
- * @property {string[]} [notes]
- * @property {?{a: ?Line[], b: ?Line[]}} [listings]
- */
-
-/** @param {string} title @param {?Line[]} lines */
-function listing(title, lines) {
-    if (!lines || !lines.length) return null;
-    const hottest = extent(lines.map(line => line.share || 0))[1] || 1;
-    return html(
-        'div.scroll',
-        html('h4', title),
-        html(
-            'pre.listing',
-            ...lines.map(({text, share}) =>
-                heated(
-                    html('div', `${share ? `${(100 * share).toFixed(1)}%` : ''}`.padStart(6), `  ${text}`),
-                    (share || 0) / hottest
-                )
-            )
-        )
-    );
-}
-
-/** @param {Explanation} explanation @returns {Child[]} */
-function accountParts(explanation) {
-    /** @type {Account} */
-    const {functions = [], findings = [], remedies = [], notes = [], listings} = JSON.parse(explanation.document);
-    const time = (/** @type {?number} */ ns) =>
-        html('span.tight', typeof ns === 'number' && (ns ? valueText('time', Math.abs(ns)) : '0'));
-    return [
-        findings.length > 0 &&
-            table(['Finding', 'In', 'Evidence'], findings, finding => [
-                html('b.tight', finding.kind),
-                html('code', finding.function),
-                finding.evidence,
-            ]),
-        functions.length > 0 && html('h4', 'Where the time went'),
-        functions.length > 0 &&
-            table(
-                ['Function', 'A', 'B', 'Added'],
-                functions,
-                ({name, a_ns, b_ns, added_ns}) => [
-                    html('code', name),
-                    time(a_ns),
-                    time(b_ns),
-                    html('span.tight', !!added_ns && (added_ns < 0 ? '−' : '+'), time(added_ns)),
-                ],
-                5
-            ),
-        remedies.length > 0 && html('h4', 'Remedies'),
-        remedies.length > 0 &&
-            table(['Flags', 'Against B'], remedies, ({flags, ratio}) => [
-                html('code', [flags].flat().join(' ')),
-                !!ratio && changeLabel(ratio, changeText('time', ratio)),
-            ]),
-        notes.length > 0 && html('ul', ...notes.map(note => html('li', note))),
-        !!listings &&
-            html(
-                'div.grid',
-                listing(`A: ${pointText(explanation.a)}`, listings.a),
-                listing(`B: ${pointText(explanation.b)}`, listings.b)
-            ),
-    ];
-}
-
-/** @param {Explanation} explanation */
-function explanationCard(explanation) {
-    const {a, b, kernel, ratio} = explanation;
-    const node = card(
-        html('span', `${kernel} `, !!ratio && changeLabel(ratio, changeText('time', ratio))),
-        `A: ${pointText(a)}; B: ${pointText(b)}; on ${dateText(explanation.started_at)}`
-    );
-    try {
-        return fill(node, {}, accountParts(explanation));
-    } catch (error) {
-        return fill(node, {}, [html('p.worse', `The stored explanation cannot be read: ${error}`)]);
-    }
-}
-
-/** @param {Filter} passes @param {boolean} isFiltered */
-function explanationsSection(passes, isFiltered) {
-    const shown = DATA.explanations.filter(
-        ({kernel, timed}) => !isFiltered || timed.rows.some(({series}) => passes({...SETTINGS[series], kernel}))
-    );
-    return paged('div', shown, 3, explanationCard);
 }
