@@ -21,8 +21,22 @@ static double now_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-/* Waits for its end, and leaves it to be reaped. Threads wait for each other too, so their waits are left in. */
-static Usage usage_of(pid_t pid, double started_ns)
+/* What one thread has had of a CPU, and how long others have kept it from one. Zeros if the kernel does not say. */
+typedef struct {
+    double running_ns, waiting_ns;
+} Turns;
+
+static Turns turns_of(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", pid), *text = NULL;
+    char *rest = "";
+    double running_ns = g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtod(text, &rest) : 0;
+    return (Turns){running_ns, g_ascii_strtod(rest, NULL)};
+}
+
+/* Waits for its end, and leaves it to be reaped. Threads wait for each other too, so their waits are left in.
+ * `watcher` is this process's Turns when the child was last seen alive: any later wait made it notice the end late. */
+static Usage usage_of(pid_t pid, double started_ns, Turns watcher)
 {
     struct rusage used = {0};
     siginfo_t end = {0};
@@ -31,14 +45,11 @@ static Usage usage_of(pid_t pid, double started_ns)
     usage.wait_status = end.si_code == CLD_EXITED ? W_EXITCODE(end.si_status, 0) : end.si_status;
     usage.cpu_ns = (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e9 +
                    (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e3;
-    g_autofree char *path = g_strdup_printf("/proc/%d/schedstat", pid), *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
-        return usage;
-    char *rest;
-    double own_ns = g_ascii_strtod(text, &rest), kept_waiting_ns = g_ascii_strtod(rest, NULL);
-    usage.is_single = own_ns > 0 && usage.cpu_ns - own_ns < 10e3;
+    double late_ns = turns_of(getpid()).waiting_ns - watcher.waiting_ns;
+    Turns own = turns_of(pid);
+    usage.is_single = own.running_ns > 0 && usage.cpu_ns - own.running_ns < 10e3;
     if (usage.is_single)
-        usage.wall_ns = MAX(usage.wall_ns - kept_waiting_ns, MIN(own_ns, usage.wall_ns));
+        usage.wall_ns = MAX(usage.wall_ns - own.waiting_ns - late_ns, MIN(own.running_ns, usage.wall_ns));
     return usage;
 }
 
@@ -59,7 +70,7 @@ void run_serve_as_launcher(char **argv)
         perror(command[0]);
         _exit(127);
     }
-    Usage usage = usage_of(pid, started_ns);
+    Usage usage = usage_of(pid, started_ns, turns_of(getpid()));
     _exit(pid < 0 || write(PROCESS_CHANNEL_FD, &usage, sizeof usage) < 0);
 }
 
@@ -82,6 +93,7 @@ typedef struct {
     int pipes[STREAM_COUNT][2]; /* 0 where there is none */
     GString *kept;
     uint64_t printed_bytes;
+    Turns turns; /* as usage_of() takes them */
 } Watch;
 
 static void close_end(int *fd)
@@ -148,6 +160,9 @@ static bool await(Watch *watch, GError **error)
     for (uint64_t done = 0; !watch->run->failure;) {
         int output = watch->pipes[STREAM_OUTPUT][0];
         struct pollfd fds[] = {{watch->process.fd, POLLIN, 0}, {output ? output : -1, POLLIN, 0}};
+        Turns turns = turns_of(getpid());
+        if (poll(fds, 1, 0) == 0)
+            watch->turns = turns;
         if (!interrupt_poll(fds, G_N_ELEMENTS(fds), MIN(deadline_us, look_us), error))
             return false;
         if (fds[0].revents)
@@ -175,7 +190,7 @@ static void take_usage(Watch *watch, double started_ns)
         run->usage.wall_ns = now_ns() - started_ns;
         return;
     }
-    run->usage = usage_of(watch->process.pid, started_ns);
+    run->usage = usage_of(watch->process.pid, started_ns, watch->turns);
     if (!watch->plan->wants_peak || read(watch->pipes[STREAM_USAGE][0], &run->usage, sizeof run->usage) <= 0)
         run->usage.peak_bytes = NAN;
     if (run->usage.wait_status)
@@ -190,6 +205,7 @@ static bool start_and_await(Watch *watch, GError **error)
         launched ? launched : plan->argv, launched ? environ : plan->env, plan->folder,
         watch->pipes[STREAM_OUTPUT][1],   watch->pipes[STREAM_OUTPUT][1], watch->pipes[STREAM_USAGE][1]};
     g_autoptr(GError) refusal = NULL;
+    watch->turns = turns_of(getpid());
     double started_ns = now_ns();
     if (!process_start(&watch->process, &process, &refusal)) {
         stop(watch->run, RUN_FAILED, g_strconcat("did not start: ", refusal->message, NULL));
