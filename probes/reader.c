@@ -94,6 +94,14 @@ char **format_environment(const Format *format, const char *kernel, double run_s
     return g_strv_builder_end(settings);
 }
 
+char *format_narrow(const Format *format, const char *regex)
+{
+    bool is_plain = g_regex_match_simple("^\\^?\\w(\\w|[/:]|\\|\\w|\\.\\*?)*\\z", regex, G_REGEX_RAW, 0);
+    return format->harness->filter_variable && is_plain
+               ? g_strconcat(format->harness->filter_variable, "=", regex, NULL)
+               : NULL;
+}
+
 static void remember_start(Reader *reader, Span line)
 {
     if (reader->lines_shown > SHOWN_LINES || !span_trim(line).size)

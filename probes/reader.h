@@ -24,6 +24,10 @@ bool format_can_select(const Format *format);
  * `kernel`, if that is not NULL. Empty for a harness that cannot be steered. The caller frees them. */
 char **format_environment(const Format *format, const char *kernel, double run_s);
 
+/* A NAME=VALUE setting that makes the harness run only the kernels that match `regex`; NULL unless it takes one and
+ * would read this one as PCRE2 does. The caller frees it. */
+char *format_narrow(const Format *format, const char *regex);
+
 typedef struct {
     char *name;
     double ns;                 /* a call, or a unit of work where the harness gives a rate; NAN if it failed */

@@ -26,10 +26,15 @@ static void print_text(const GPtrArray *points, guint width, const Forecast *for
     }
     if (forecast->commits)
         terminal_line(COLOUR_NONE, "and search %u commits if the ends differ.", forecast->commits);
-    terminal_line(COLOUR_NONE,
-                  "Likely cost: %u builds of up to %u files each, less what is cached, and about %.1f s of timing; "
-                  "up to %.0f s if the machine is noisy. Sweeps and slow kernels take longer.",
-                  forecast->builds, forecast->sources, forecast->least_timing_s, forecast->most_timing_s);
+    if (forecast->least_runs)
+        terminal_line(COLOUR_NONE,
+                      "Likely cost: %u builds, less what is cached, and %u runs or more; more where a change is small.",
+                      forecast->builds, forecast->least_runs);
+    else
+        terminal_line(COLOUR_NONE,
+                      "Likely cost: %u builds of up to %u files each, less what is cached, and about %.1f s of timing; "
+                      "up to %.0f s if the machine is noisy. Sweeps and slow kernels take longer.",
+                      forecast->builds, forecast->sources, forecast->least_timing_s, forecast->most_timing_s);
 }
 
 bool plan_print(const Job *job, const GPtrArray *points, guint width, bool is_search, GError **error)

@@ -66,6 +66,10 @@ void spread_print(const Contest *contest)
         if (!isfinite(seat->ns))
             continue;
         add_row(table, seat);
+        if (!meanings)
+            meanings = g_new0(char *, 1);
+        if (!entry->cc_version)
+            continue;
         g_autofree char *meaning = g_strdup_printf("%s is %s; its %s target is %s", entry->point->cc, entry->cc_version,
                                                    *entry->point->target ? entry->point->target : "default",
                                                    entry->target_meaning ? entry->target_meaning : "unknown");

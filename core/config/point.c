@@ -137,6 +137,15 @@ char *flags_join(char *const *words)
     return g_string_free(text, FALSE);
 }
 
+char **env_assign(char **env, char *const *assignments, bool overwrites)
+{
+    for (; assignments && *assignments; assignments++) {
+        g_auto(GStrv) parts = g_strsplit(*assignments, "=", 2);
+        env = g_environ_setenv(env, parts[0], parts[1], overwrites);
+    }
+    return env;
+}
+
 bool env_is_assignment(const char *text)
 {
     return text_matches("^[^=\\s]+=", text);
@@ -312,12 +321,12 @@ char **target_options(const char *target, bool is_arm)
 char *point_variant(const Point *point)
 {
     g_auto(GStrv) options = target_options(point->target, host_is_arm());
-    GString *text = g_string_new(point->cc);
+    GString *text = g_string_new(g_strcmp0(point->cc, POINT_OWN_CC) ? point->cc : "");
     if (*point->flags)
         g_string_append_printf(text, " %s", point->flags);
     for (char **option = options; *option; option++)
         g_string_append_printf(text, " %s", *option);
     for (char **assignment = point->env; *assignment; assignment++)
         g_string_append_printf(text, " %s", *assignment);
-    return g_string_free(text, FALSE);
+    return g_strchug(g_string_free(text->len ? text : g_string_assign(text, "its defaults"), FALSE));
 }

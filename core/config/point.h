@@ -86,6 +86,8 @@ char *flags_join(char *const *words);
 
 /* Fails unless flags_split() gives the flags that the user meant. */
 bool flags_check(const char *flags, GError **error);
+/* As g_environ_setenv(), for a list of NAME=VALUE, which may be NULL. */
+char **env_assign(char **env, char *const *assignments, bool overwrites);
 
 /* Whether it reads NAME=VALUE. */
 bool env_is_assignment(const char *text);

@@ -134,10 +134,11 @@ static double margin_of(const Contest *contest, const Estimate *estimate)
     return estimate_margin(estimate, contest->rules.alpha / 2 * share);
 }
 
-/* The smaller an effect, the more layouts and moments it must have shown in. The last look asks for less. */
+/* The smaller an effect, the more layouts and moments it must have shown in. The last look asks for less, and so
+ * do rounds that are slow enough to span many moments each. */
 static size_t cycles_needed(const Contest *contest, double size)
 {
-    if (contest->is_over)
+    if (contest->is_over || contest->spent_s > DEFAULT_BUDGET_S)
         return size > log(1.15) ? 2 : 4;
     return size > log(1.5) ? SHARED_CYCLES : size > log(1.15) ? 6 : 8;
 }

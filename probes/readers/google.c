@@ -144,4 +144,5 @@ const Harness GOOGLE_BENCHMARK = {
     .read_field = read_field,
     .state_size = sizeof(State),
     .steer = steer,
+    .filter_variable = "BENCHMARK_FILTER",
 };

@@ -21,6 +21,7 @@ typedef struct {
 
     /* Adds the settings that format_environment() describes. A harness that has this can run one kernel alone. */
     void (*steer)(GStrvBuilder *settings, const char *kernel, double run_s);
+    const char *filter_variable; /* that takes a POSIX regular expression for the kernels to run */
 } Harness;
 
 /* The ranks of readings, for an output that gives one result in several forms. */
