@@ -140,7 +140,7 @@ static bool move_in(Cache *cache, const char *scratch_path, const char *path)
     return rename(scratch_path, path) == 0 || cache_touch(path);
 }
 
-void cache_count(Cache *cache, int64_t bytes)
+static void cache_count(Cache *cache, int64_t bytes)
 {
     cache->added_bytes += bytes;
     if (cache->added_bytes > MAX(cache->bound_bytes / 16, 1 << 20))

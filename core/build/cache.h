@@ -40,9 +40,6 @@ bool cache_touch(const char *path);
 /* Moves a finished file or folder in from the scratch folder. If another run has put a folder there, that one stays. */
 bool cache_adopt(Cache *cache, const char *scratch_path, const char *path, GError **error);
 
-/* Counts `bytes` that have come in another way: a site's build. */
-void cache_count(Cache *cache, int64_t bytes);
-
 /* Lines of text under a key. Reading gives NULL if they are missing or damaged. */
 char **cache_read_lines(const Cache *cache, const Digest *key);
 bool cache_write_lines(Cache *cache, const Digest *key, char *const *lines, GError **error);

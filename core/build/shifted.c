@@ -2,6 +2,7 @@
 
 #include "core/build/spares.h"
 #include "core/build/toolchain.h"
+#include "probes/files.h"
 #include "probes/image.h"
 #include "probes/object.h"
 #include "probes/text.h"
@@ -113,7 +114,7 @@ static bool shift(const Way *way, const Product *product, char *const *programs,
     if (!top)
         return false;
     g_autoptr(GHashTable) files = choose_files(way, product, top, programs);
-    *outcome = site_bytes(top) >> 20 > LARGEST_COPY_MB ? SHIFT_TOO_COSTLY : SHIFT_FAILED;
+    *outcome = files_bytes(top) >> 20 > LARGEST_COPY_MB ? SHIFT_TOO_COSTLY : SHIFT_FAILED;
     if (!g_hash_table_size(files) || *outcome == SHIFT_TOO_COSTLY)
         return true;
     Digest before = digest_programs(top, programs);

@@ -48,19 +48,6 @@ GHashTable *site_list_reads(const char *top)
     return paths;
 }
 
-static void add_size(const char *path G_GNUC_UNUSED, const char *full_path G_GNUC_UNUSED, const struct stat *status,
-                     void *total)
-{
-    *(int64_t *)total += status->st_blocks * 512;
-}
-
-int64_t site_bytes(const char *top)
-{
-    int64_t total = 0;
-    site_walk(top, add_size, &total);
-    return total;
-}
-
 int64_t site_next_tick_ns(void)
 {
     int64_t before_ns = g_get_real_time() * 1000;

@@ -42,7 +42,5 @@ void site_walk(const char *top, SiteVisit *visit, void *data);
 void site_forget_reads(const char *top);
 GHashTable *site_list_reads(const char *top);
 
-int64_t site_bytes(const char *top);
-
 /* Waits until a file's time would be later than that of all written so far, and returns that time. */
 int64_t site_next_tick_ns(void);

@@ -90,15 +90,11 @@ static bool set_environment(LocalLab *local, Task *task, const Point *point, GEr
 {
     const Site *site = site_get(local->workshop, error);
     task->env = site ? variant_environment(local->workshop, site, point, error) : NULL;
-    char **const lists[] = {task->tree->suite->env, point->env};
-    for (size_t i = 0; task->env && i < G_N_ELEMENTS(lists); i++)
-        for (char **assignment = lists[i]; *assignment; assignment++) {
-            g_auto(GStrv) parts = g_strsplit(*assignment, "=", 2);
-            task->env = g_environ_setenv(task->env, parts[0], parts[1], TRUE);
-        }
+    if (!task->env)
+        return false;
+    task->env = env_assign(env_assign(task->env, task->tree->suite->env, true), point->env, true);
     const char *run = task->tree->suite->run;
-    return task->env &&
-           (!run || task->tree->is_in_place || script_check(local->settings.project, "run", run, task->env, error));
+    return !run || task->tree->is_in_place || script_check(local->settings.project, "run", run, task->env, error);
 }
 
 static bool was_variant_used(const Task *task, const Point *point)
@@ -136,6 +132,7 @@ static bool try_task(LocalLab *local, Task *task, const Point *point, const char
         return false;
     if (top)
         site_forget_reads(top);
+    int64_t started_ns = top ? site_next_tick_ns() : 0;
     g_free(variant_take_flags(site));
     g_auto(Outcome) outcome = {0};
     if (!task_measure(local, task, kernel, top ? task->product->home : NULL, &outcome, error))
@@ -152,7 +149,7 @@ static bool try_task(LocalLab *local, Task *task, const Point *point, const char
     g_autofree char *ignored = variant_describe_ignored(point);
     if (task->status == STATUS_OK && !was_variant_used(task, point))
         task_fail(task, STATUS_BUILD_FAILED, ignored);
-    return !top || task_find_traits(local, task, top, error);
+    return !top || task_find_traits(local, task, top, started_ns, error);
 }
 
 /* The kernels that a suite has been seen to have, in order. */

@@ -29,15 +29,6 @@ static bool may_use_files(const Program *program, const Reach *reach)
     return false;
 }
 
-static char **with_assignments(char **env, char *const *assignments)
-{
-    for (; *assignments; assignments++) {
-        g_auto(GStrv) parts = g_strsplit(*assignments, "=", 2);
-        env = g_environ_setenv(env, parts[0], parts[1], TRUE);
-    }
-    return env;
-}
-
 Runner *runner_new(const Program *program, guint kernel, const Point *point, const char *name)
 {
     Runner *runner = g_new(Runner, 1);
@@ -45,7 +36,7 @@ Runner *runner_new(const Program *program, guint kernel, const Point *point, con
         .program = program,
         .kernel = kernel,
         .name = g_strdup(name),
-        .env = with_assignments(with_assignments(g_get_environ(), program->link.tree->suite->env), point->env),
+        .env = env_assign(env_assign(g_get_environ(), program->link.tree->suite->env, true), point->env, true),
         .reads_files = may_use_files(program, program->reaches->pdata[kernel]),
     };
     return runner;

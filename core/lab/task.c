@@ -86,10 +86,10 @@ bool task_launch(LocalLab *local, const Task *task, const char *kernel, const ch
     for (guint i = 0; task->programs && task->programs[i]; i++)
         launch->programs[i] = g_build_filename(launch->top, task->programs[i], NULL);
     g_auto(GStrv) steering = task->format ? format_environment(task->format, kernel, HARNESS_RUN_S) : NULL;
-    for (char **setting = steering; setting && *setting; setting++) {
-        g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
-        launch->env = g_environ_setenv(launch->env, parts[0], parts[1], FALSE);
-    }
+    const GRegex *filter = local->settings.filter;
+    g_autofree char *narrowing =
+        task->format && filter ? format_narrow(task->format, g_regex_get_pattern(filter)) : NULL;
+    launch->env = env_assign(env_assign(launch->env, steering, false), (char *[]){narrowing, NULL}, false);
     const char *run = task->tree->suite->run;
     launch->argv = script_argv(run ? run : "true", launch->env, launch->folder);
     return true;

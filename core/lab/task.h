@@ -56,5 +56,5 @@ const char *task_whole_name(const Suite *suite, Metric metric);
 /* NULL if there is none of that name. */
 const Result *results_find(const GArray *results, const char *name);
 
-/* Sets what the search can use of a task that has been run at `top`. */
-bool task_find_traits(LocalLab *local, Task *task, const char *top, GError **error);
+/* Sets what the search can use of a task that has been run at `top` since `started_ns`. */
+bool task_find_traits(LocalLab *local, Task *task, const char *top, int64_t started_ns, GError **error);

@@ -2,6 +2,7 @@
 
 #include "core/build/spares.h"
 #include "probes/callgraph.h"
+#include "probes/files.h"
 #include "probes/object.h"
 #include "probes/text.h"
 
@@ -45,14 +46,16 @@ static const Reached *reach(Workshop *workshop, const Task *task, const char *to
                                  (GDestroyNotify)reached_free);
 }
 
-/* Sets `programs`, and returns the digests of those and of the other files that the run has read. */
-static void sort_reads(Task *task, const char *top, Digest *programs, Digest *others)
+/* Sets `programs`, and returns the digests of those and of the other files that the run has read but not written. */
+static void sort_reads(Task *task, const char *top, int64_t started_ns, Digest *programs, Digest *others)
 {
     GChecksum *sums[] = {digest_start(), digest_start()};
     g_autofree const char **paths = text_sorted_keys(task->reads);
     for (const char **path = paths; *path; path++) {
         g_autofree char *full = g_build_filename(top, *path, NULL);
         ImageKind kind = image_kind(full);
+        if (!kind && files_changed_since(full, started_ns - 1))
+            continue;
         TreeFile *given = snapshot_find(task->product->snapshot, *path);
         g_autoptr(TreeFile) file = given ? tree_file_ref(given) : tree_file_on_disk(*path, full, FILE_PLAIN);
         Digest loaded;
@@ -92,14 +95,14 @@ static void find_inputs(Task *task, const char *top, const Built *built)
     }
 }
 
-bool task_find_traits(LocalLab *local, Task *task, const char *top, GError **error)
+bool task_find_traits(LocalLab *local, Task *task, const char *top, int64_t started_ns, GError **error)
 {
     Metric metric = local->settings.metric;
     g_autoptr(Built) built = built_survey(top, task->product->snapshot);
     for (guint i = 0; metric == METRIC_CODE_SIZE && !task->tree->suite->run && i < built->programs->len; i++)
         g_hash_table_add(task->reads, g_strdup(built->programs->pdata[i]));
     Digest programs, others;
-    sort_reads(task, top, &programs, &others);
+    sort_reads(task, top, started_ns, &programs, &others);
     find_inputs(task, top, built);
     g_autofree char *env = g_strjoinv("\n", task->env);
     Digest setting = digest_of(others.hex, env, task->tree->suite->run, NULL);

@@ -22,6 +22,21 @@ static void add_suite(const ForecastQuestion *question, Snapshot *work_tree, con
     }
 }
 
+static void count_commands(const ForecastQuestion *question, guint probes, Forecast *forecast)
+{
+    enum { RUNS_A_POINT = 13, RUNS_A_PROBE = 3, RUNS_TO_CONFIRM = 52 };
+    bool has_build = false;
+    for (guint i = 0; i < question->points->len; i++) {
+        const Suite *suite = config_suite(question->config, ((Point *)question->points->pdata[i])->suite);
+        if (!suite_is_command(suite))
+            return;
+        has_build |= suite->build != NULL;
+    }
+    forecast->builds *= has_build;
+    forecast->least_runs =
+        RUNS_A_POINT * question->points->len + (probes ? RUNS_A_PROBE * probes + RUNS_TO_CONFIRM : 0);
+}
+
 bool forecast_make(const ForecastQuestion *question, Forecast *forecast, GError **error)
 {
     /* A steady kernel settles in about this long a point. */
@@ -51,6 +66,7 @@ bool forecast_make(const ForecastQuestion *question, Forecast *forecast, GError 
     forecast->most_timing_s =
         (question->budget_s ? question->budget_s : DEFAULT_BUDGET_S) * (kernels * contests + probes);
     forecast->least_timing_s = MIN(forecast->least_timing_s, forecast->most_timing_s);
+    count_commands(question, probes, forecast);
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     guint sources;  /* the most in a suite */
     guint commits;  /* between the ends of a search */
     guint builds;
+    guint least_runs; /* if every suite is of commands, whose times are not known; else 0 */
     double least_timing_s, most_timing_s;
 } Forecast;
 

@@ -181,7 +181,8 @@ class Variants(Commands):
 
     def test_a_program_that_only_the_work_tree_has_is_named(self):
         repo = self.repo(made()).write({"bench": script("true")})
-        self.assertIn("in your work tree but not", repo.run("matrix", "HEAD", "--run", "./bench", status=2).err)
+        self.assertIn("in your work tree but not",
+                      repo.cells("--rev", "HEAD", "--run", "./bench", status=2)[0]["detail"])
 
 
 @needs("make")
@@ -243,6 +244,18 @@ class Processes(Commands):
                            "--seed", "1")
         text = log.read_text()
         self.assertEqual({text[i:i + 2] for i in range(0, len(text), 2)}, {"ab", "ba"})
+
+    def test_a_harness_that_cannot_choose_runs_once_for_all_its_kernels(self):
+        log = self.scratch / "log"
+        cells = self.folder().cells("--run", f"echo >>{log}; printf 'k%d: 1 ns\\n' 1 2 3 4 5", *READ)
+        self.assertEqual(len(cells), 5)
+        self.assertEqual(len(log.read_text()), 1 + cells[0]["rounds"])
+
+    def test_google_benchmark_runs_only_what_is_asked_for(self):
+        log = self.scratch / "log"
+        run = f'echo "$BENCHMARK_FILTER" >>{log}; echo "BM_sort/8    100 ns    100 ns    1000"'
+        self.folder().cells("--run", run, "--read", "google-benchmark", "-k", "sort|find")
+        self.assertEqual(set(log.read_text().split("\n")), {"sort|find", "^BM_sort/8$", ""})
 
     def test_failures_are_outcomes_and_are_stored(self):
         folder = self.repo({"README": ""})
