@@ -352,8 +352,7 @@ bool pair_may_be_placement(const Pair *pair)
 {
     const Entry *a = pair->baseline->entry, *b = pair->candidate->entry;
     return (pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_FASTER) &&
-           (a->is_as_linked || b->is_as_linked) && !digest_equal(&a->placement, &b->placement) &&
-           fabs(pair->estimate.mean) < log(LAB_PLACEMENT_RATIO);
+           (a->is_as_linked || b->is_as_linked) && fabs(pair->estimate.mean) < log(LAB_PLACEMENT_RATIO);
 }
 
 bool seat_is_empty(const Seat *seat)

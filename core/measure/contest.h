@@ -85,8 +85,7 @@ bool pair_is_undecided(const Pair *pair);
 
 /* Whether it has changed by no more than placement can explain, in layouts that could not be drawn. */
 bool pair_may_be_placement(const Pair *pair);
-#define PLACEMENT_DOUBT                                                                                                \
-    "code has both changed and moved, and this build cannot be shifted, so the difference may be placement."
+#define PLACEMENT_DOUBT "the code has changed, and this build cannot be shifted, so the difference may be placement."
 
 /* Whether the seat is as fast as an empty loop, and so was probably optimised away. */
 bool seat_is_empty(const Seat *seat);
