@@ -47,7 +47,7 @@ const char *task_whole_name(const Suite *suite, Metric metric)
     return is_of_build ? "build" : *suite->names && !suite->read && !suite->pattern ? suite->names[0] : "run";
 }
 
-const Result *results_find(const GArray *results, const char *name)
+Result *results_find(const GArray *results, const char *name)
 {
     for (guint i = 0; results && i < results->len; i++)
         if (g_str_equal(g_array_index(results, Result, i).name, name))

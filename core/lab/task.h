@@ -17,7 +17,7 @@ typedef struct {
     /* From its first run. */
     Status status;
     char *detail;
-    GArray *results; /* of Result */
+    GArray *results; /* of Result; later runs lower their times */
     Usage usage;
     char *compiler_flags;
     GHashTable *reads; /* the set of the files in the tree that it read */
@@ -54,7 +54,7 @@ bool task_measure(LocalLab *local, const Task *task, const char *kernel, const c
 const char *task_whole_name(const Suite *suite, Metric metric);
 
 /* NULL if there is none of that name. */
-const Result *results_find(const GArray *results, const char *name);
+Result *results_find(const GArray *results, const char *name);
 
 /* Sets what the search can use of a task that has been run at `top` since `started_ns`. */
 bool task_find_traits(LocalLab *local, Task *task, const char *top, int64_t started_ns, GError **error);

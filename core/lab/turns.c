@@ -12,15 +12,24 @@ typedef struct {
     const char *homes[LAB_CYCLE]; /* of each offset; NULL if it is not drawn */
 } Player;
 
-/* Drawing costs links. */
+static Result *best_of(const Entry *entry)
+{
+    return results_find(((Task *)entry->handle)->results, entry->point->kernel);
+}
+
+static bool is_laid_out_alike(const Entry *a, const Entry *b)
+{
+    return entry_is_alike(a, b) ||
+           (*a->code.hex && digest_equal(&a->code, &b->code) && digest_equal(&a->placement, &b->placement));
+}
+
+/* Drawing costs links. An edit within a function moves its loops, though every function may start where it did. */
 static bool is_worth_drawing(const Entry *entry, const Entry *other)
 {
     if (entry->status != STATUS_OK || other->status != STATUS_OK || !*entry->placement.hex || !*other->placement.hex ||
-        digest_equal(&entry->placement, &other->placement))
+        is_laid_out_alike(entry, other))
         return false;
-    double ratio = results_find(((Task *)entry->handle)->results, entry->point->kernel)->ns /
-                   results_find(((Task *)other->handle)->results, other->point->kernel)->ns;
-    return fabs(log(ratio)) < log(LAB_PLACEMENT_RATIO);
+    return fabs(log(best_of(entry)->ns / best_of(other)->ns)) < log(LAB_PLACEMENT_RATIO);
 }
 
 static bool draw_layouts(LocalLab *local, Player *players, size_t count, const int *layouts, size_t rounds,
@@ -164,7 +173,9 @@ static double take_value(Entry *entry, const Outcome *outcome)
         entry->run_s = outcome->usage.wall_ns / 1e9;
     } else if (!result || result->failure)
         entry_fail(entry, STATUS_CRASHED, result ? result->failure : "a later run did not report it");
-    else if (!isnan(entry->figures.cpu_ns))
+    else
+        best_of(entry)->ns = MIN(best_of(entry)->ns, result->ns);
+    if (entry->status == STATUS_OK && !isnan(entry->figures.cpu_ns))
         entry->figures.cpu_ns = MIN(entry->figures.cpu_ns, outcome->usage.cpu_ns);
     return entry->status == STATUS_OK && result ? result->ns : NAN;
 }
