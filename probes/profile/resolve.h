@@ -1,0 +1,15 @@
+/* From samples to a profile: callers, names, lines and listings. */
+#pragma once
+
+#include "probes/jobs.h"
+#include "probes/profile/profile.h"
+#include "probes/profile/samples.h"
+
+typedef struct {
+    Jobs *jobs;                 /* idle; runs objdump and c++filt */
+    const char *kernel_program; /* its path, if a kernel was sampled: then only what PH_LOOP times is kept */
+} ResolvePlan;
+
+/* `sources` gets the files that the listed functions were compiled from, as the compiler was given them, or NULL; the
+ * caller frees them. What cannot be found out is a note in the profile. */
+Profile *resolve_samples(const Samples *samples, const ResolvePlan *plan, char ***sources, GError **error);
