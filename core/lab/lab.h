@@ -88,6 +88,9 @@ typedef enum {
     QUESTION_LEVEL,   /* the options that spell out its -O level */
     QUESTION_SOURCES, /* the sources that its kernel is linked from */
     QUESTION_PASSES,  /* the optimiser's passes over its one `other_paths`, in order */
+    QUESTION_PROFILE, /* where its one case spends its time: a line from profile_write() */
+    QUESTION_RECIPE,  /* shell commands that build and time that case without perfhunt; then the path and the text of
+                         each file that they need. None if it takes more than a few small files. */
 } Question;
 
 typedef struct Lab Lab;
