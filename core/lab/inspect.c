@@ -1,6 +1,8 @@
 #include "core/lab/inspect.h"
 
-#include "core/lab/runner.h"
+#include "core/config/error.h"
+#include "core/lab/profiling.h"
+#include "core/lab/recipe.h"
 #include "probes/host.h"
 #include "probes/options.h"
 #include "probes/text.h"
@@ -114,10 +116,44 @@ static char **list_sources(Lab *lab, const Point *point, GError **error)
     return paths;
 }
 
+static const Entry *prepare_one(Lab *lab, const Point *point, GError **error)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    if (!lab->ops->prepare(lab, &(Order){point, false, entries}, 1, error))
+        return NULL;
+    const Entry *entry = entries->len ? entries->pdata[0] : NULL;
+    if (entry && entry->status == STATUS_OK)
+        return entry;
+    error_set(error, "%s cannot be inspected: %s", point->kernel, entry ? entry->detail : "it is gone");
+    return NULL;
+}
+
+/* Debug information changes no instruction. A project's own build is too dear to make again for it. */
+static char **ask_profile(Lab *lab, const Point *point, GError **error)
+{
+    const Entry *entry = prepare_one(lab, point, error), *described = NULL;
+    if (entry && !entry->is_command) {
+        g_autoptr(Point) debug = point_copy(point);
+        g_autofree char *flags = g_strconcat(point->flags, " -g", NULL);
+        point_set(&debug->flags, flags);
+        described = prepare_one(lab, debug, NULL);
+    }
+    g_autoptr(Profile) profile = entry ? profiling_run((LocalLab *)lab, described ? described : entry, error) : NULL;
+    return profile ? g_memdup2((char *[]){profile_write(profile), NULL}, 2 * sizeof(char *)) : NULL;
+}
+
+static char **ask_recipe(Lab *lab, const Point *point, GError **error)
+{
+    const Entry *entry = prepare_one(lab, point, error);
+    return entry ? recipe_of((LocalLab *)lab, entry) : NULL;
+}
+
 char **inspect_locally(Lab *lab, const Point *point, Question question, GError **error)
 {
     if (question == QUESTION_SOURCES)
         return list_sources(lab, point, error);
+    if (question == QUESTION_PROFILE || question == QUESTION_RECIPE)
+        return (question == QUESTION_PROFILE ? ask_profile : ask_recipe)(lab, point, error);
     LocalLab *local = (LocalLab *)lab;
     g_auto(Asking) asking = {
         .local = local, .suite = config_suite(local->settings.config, point->suite), .folder = local->workshop->folder};

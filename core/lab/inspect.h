@@ -1,4 +1,4 @@
-/* The local lab's answers about a point, which come from its compiler. */
+/* The local lab's answers about a point, which come from its compiler or from running it. */
 #pragma once
 
 #include "core/lab/lab.h"

@@ -104,11 +104,13 @@ static GHashTable *listed_lines(const Profile *profile)
     GHashTable *lines = text_set_new();
     for (guint i = 0; i < profile->listings->len; i++)
         for (guint j = 0; j < ((Listing *)profile->listings->pdata[i])->instructions->len; j++) {
-            const Site *site = listing_at(profile->listings->pdata[i], j)->site;
-            for (guint k = 0; k < site->frames->len; k++)
-                for (int before = 0; before < 2 && site_frame(site, k)->file && !site_frame(site, k)->is_library;
+            const Location *location = listing_at(profile->listings->pdata[i], j)->location;
+            for (guint k = 0; k < location->frames->len; k++)
+                for (int before = 0;
+                     before < 2 && location_frame(location, k)->file && !location_frame(location, k)->is_library;
                      before++)
-                    g_hash_table_add(lines, line_key(site_frame(site, k)->file, site_frame(site, k)->line - before));
+                    g_hash_table_add(
+                        lines, line_key(location_frame(location, k)->file, location_frame(location, k)->line - before));
         }
     return lines;
 }

@@ -5,7 +5,7 @@
 
 enum { LISTING_MOST_INSTRUCTIONS = 8000 };
 
-/* Appends the instructions in the output of `objdump -d --no-show-raw-insn`, with no sites. Whatever would differ
+/* Appends the instructions in the output of `objdump -d --no-show-raw-insn`, with no locations. Whatever would differ
  * between two links of the same code is left out of their text. */
 void listing_parse(Profile *profile, Listing *listing, const char *output);
 

@@ -3,18 +3,19 @@
 #include "probes/text.h"
 
 #include <jansson.h>
+#include <math.h>
 
 enum { LONGEST_INSTRUCTION = 15 };
 
-static void site_free(Site *site)
+static void location_free(Location *location)
 {
-    g_array_unref(site->frames);
-    g_free(site);
+    g_array_unref(location->frames);
+    g_free(location);
 }
 
 static void stack_free(Stack *stack)
 {
-    g_ptr_array_unref(stack->sites);
+    g_ptr_array_unref(stack->locations);
     g_free(stack);
 }
 
@@ -27,18 +28,20 @@ static void listing_free(Listing *listing)
 Profile *profile_new(void)
 {
     Profile *profile = g_new(Profile, 1);
-    *profile = (Profile){.sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free),
+    *profile = (Profile){.locations = g_ptr_array_new_with_free_func((GDestroyNotify)location_free),
                          .stacks = g_ptr_array_new_with_free_func((GDestroyNotify)stack_free),
                          .listings = g_ptr_array_new_with_free_func((GDestroyNotify)listing_free),
                          .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
                          .notes = g_new0(char *, 1),
                          .strings = g_string_chunk_new(4096)};
+    for (Count count = 0; count < COUNT_KINDS; count++)
+        profile->counts[count] = NAN;
     return profile;
 }
 
 void profile_free(Profile *profile)
 {
-    g_ptr_array_unref(profile->sites);
+    g_ptr_array_unref(profile->locations);
     g_ptr_array_unref(profile->stacks);
     g_ptr_array_unref(profile->listings);
     g_array_unref(profile->remarks);
@@ -62,12 +65,12 @@ void profile_note(Profile *profile, const char *format, ...)
     text_add_once(&profile->notes, profile_keep(profile, note));
 }
 
-Site *profile_add_site(Profile *profile, const char *module, uint64_t address)
+Location *profile_add_location(Profile *profile, const char *module, uint64_t address)
 {
-    Site *site = g_new(Site, 1);
-    *site = (Site){profile_keep(profile, module), address, g_array_new(FALSE, FALSE, sizeof(Frame))};
-    g_ptr_array_add(profile->sites, site);
-    return site;
+    Location *location = g_new(Location, 1);
+    *location = (Location){profile_keep(profile, module), address, g_array_new(FALSE, FALSE, sizeof(Frame))};
+    g_ptr_array_add(profile->locations, location);
+    return location;
 }
 
 Stack *profile_add_stack(Profile *profile, guint count)
@@ -94,9 +97,9 @@ guint profile_sample_count(const Profile *profile)
     return count;
 }
 
-const Frame *site_frame(const Site *site, guint index)
+const Frame *location_frame(const Location *location, guint index)
 {
-    return &g_array_index(site->frames, Frame, index);
+    return &g_array_index(location->frames, Frame, index);
 }
 
 const Instruction *listing_at(const Listing *listing, guint index)
@@ -116,24 +119,24 @@ int listing_find(const Listing *listing, uint64_t address)
     return found;
 }
 
-static json_t *write_site(const Site *site)
+static json_t *write_location(const Location *location)
 {
     json_t *frames = json_array();
-    for (guint i = 0; i < site->frames->len; i++) {
-        const Frame *frame = site_frame(site, i);
+    for (guint i = 0; i < location->frames->len; i++) {
+        const Frame *frame = location_frame(location, i);
         json_array_append_new(frames, json_pack("[ssiib]", frame->function, frame->file ? frame->file : "", frame->line,
                                                 frame->column, frame->is_library));
     }
-    return json_pack("[sIo]", site->module, (json_int_t)site->address, frames);
+    return json_pack("[sIo]", location->module, (json_int_t)location->address, frames);
 }
 
 static json_t *write_stack(const Stack *stack, GHashTable *numbers)
 {
-    json_t *sites = json_array();
-    for (guint i = 0; i < stack->sites->len; i++)
-        json_array_append_new(sites,
-                              json_integer(GPOINTER_TO_INT(g_hash_table_lookup(numbers, stack->sites->pdata[i]))));
-    return json_pack("[io]", stack->count, sites);
+    json_t *locations = json_array();
+    for (guint i = 0; i < stack->locations->len; i++)
+        json_array_append_new(locations,
+                              json_integer(GPOINTER_TO_INT(g_hash_table_lookup(numbers, stack->locations->pdata[i]))));
+    return json_pack("[io]", stack->count, locations);
 }
 
 static json_t *write_listing(const Listing *listing, GHashTable *numbers)
@@ -143,21 +146,24 @@ static json_t *write_listing(const Listing *listing, GHashTable *numbers)
         const Instruction *one = listing_at(listing, i);
         json_array_append_new(instructions,
                               json_pack("[IsIi]", (json_int_t)one->address, one->text, (json_int_t)one->target,
-                                        GPOINTER_TO_INT(g_hash_table_lookup(numbers, one->site))));
+                                        GPOINTER_TO_INT(g_hash_table_lookup(numbers, one->location))));
     }
     return json_pack("[bo]", listing->is_arm, instructions);
 }
 
-#define PROFILE_FORMAT "{ss sf sf sb sb sb so so so so so}"
+#define PROFILE_FORMAT "{ss sf sf sb sb sb sb so so so so so so}"
 
 char *profile_write(const Profile *profile)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    json_t *sites = json_array(), *stacks = json_array(), *listings = json_array(), *remarks = json_array(),
-           *notes = json_array();
-    for (guint i = 0; i < profile->sites->len; i++) {
-        g_hash_table_insert(numbers, profile->sites->pdata[i], GUINT_TO_POINTER(i));
-        json_array_append_new(sites, write_site(profile->sites->pdata[i]));
+    json_t *locations = json_array(), *stacks = json_array(), *listings = json_array(), *remarks = json_array(),
+           *notes = json_array(), *counts = json_array();
+    for (Count count = 0; count < COUNT_KINDS; count++)
+        json_array_append_new(counts,
+                              isfinite(profile->counts[count]) ? json_real(profile->counts[count]) : json_null());
+    for (guint i = 0; i < profile->locations->len; i++) {
+        g_hash_table_insert(numbers, profile->locations->pdata[i], GUINT_TO_POINTER(i));
+        json_array_append_new(locations, write_location(profile->locations->pdata[i]));
     }
     for (guint i = 0; i < profile->stacks->len; i++)
         json_array_append_new(stacks, write_stack(profile->stacks->pdata[i], numbers));
@@ -172,19 +178,20 @@ char *profile_write(const Profile *profile)
         json_array_append_new(notes, json_string(*note));
     json_auto_t *all = json_pack(PROFILE_FORMAT, "method", profile->method ? profile->method : "", "waiting",
                                  profile->waiting, "system", profile->system, "flushes", profile->flushes_subnormals,
-                                 "subnormals", profile->met_subnormals, "interpreted", profile->is_interpreted, "sites",
-                                 sites, "stacks", stacks, "listings", listings, "remarks", remarks, "notes", notes);
+                                 "subnormals", profile->met_subnormals, "interpreted", profile->is_interpreted, "wider",
+                                 profile->is_wider, "locations", locations, "stacks", stacks, "listings", listings,
+                                 "remarks", remarks, "notes", notes, "counts", counts);
     return json_dumps(all, JSON_COMPACT);
 }
 
-static bool read_site(Profile *profile, json_t *row)
+static bool read_location(Profile *profile, json_t *row)
 {
     const char *module;
     json_int_t address;
     json_t *frames;
     if (json_unpack(row, "[sIo]", &module, &address, &frames))
         return false;
-    Site *site = profile_add_site(profile, module, address);
+    Location *location = profile_add_location(profile, module, address);
     for (size_t i = 0; i < json_array_size(frames); i++) {
         Frame frame;
         int is_library;
@@ -194,25 +201,25 @@ static bool read_site(Profile *profile, json_t *row)
         frame.function = profile_keep(profile, frame.function);
         frame.file = *frame.file ? profile_keep(profile, frame.file) : NULL;
         frame.is_library = is_library;
-        g_array_append_val(site->frames, frame);
+        g_array_append_val(location->frames, frame);
     }
-    return site->frames->len;
+    return location->frames->len;
 }
 
 static bool read_stack(Profile *profile, json_t *row)
 {
     int count;
-    json_t *sites;
-    if (json_unpack(row, "[io]", &count, &sites))
+    json_t *locations;
+    if (json_unpack(row, "[io]", &count, &locations))
         return false;
     Stack *stack = profile_add_stack(profile, count);
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        size_t number = json_integer_value(json_array_get(sites, i));
-        if (number >= profile->sites->len)
+    for (size_t i = 0; i < json_array_size(locations); i++) {
+        size_t number = json_integer_value(json_array_get(locations, i));
+        if (number >= profile->locations->len)
             return false;
-        g_ptr_array_add(stack->sites, profile->sites->pdata[number]);
+        g_ptr_array_add(stack->locations, profile->locations->pdata[number]);
     }
-    return count > 0 && stack->sites->len;
+    return count > 0 && stack->locations->len;
 }
 
 static bool read_listing(Profile *profile, json_t *row)
@@ -225,11 +232,11 @@ static bool read_listing(Profile *profile, json_t *row)
     for (size_t i = 0; i < json_array_size(instructions); i++) {
         json_int_t address, target;
         const char *text;
-        int site;
-        if (json_unpack(json_array_get(instructions, i), "[IsIi]", &address, &text, &target, &site) ||
-            (guint)site >= profile->sites->len)
+        int location;
+        if (json_unpack(json_array_get(instructions, i), "[IsIi]", &address, &text, &target, &location) ||
+            (guint)location >= profile->locations->len)
             return false;
-        Instruction one = {address, profile_keep(profile, text), target, profile->sites->pdata[site]};
+        Instruction one = {address, profile_keep(profile, text), target, profile->locations->pdata[location]};
         g_array_append_val(listing->instructions, one);
     }
     return listing->instructions->len;
@@ -265,18 +272,22 @@ Profile *profile_read(const char *text)
 {
     json_auto_t *all = json_loads(text, 0, NULL);
     g_autoptr(Profile) profile = profile_new();
-    json_t *sites, *stacks, *listings, *remarks, *notes;
+    json_t *locations, *stacks, *listings, *remarks, *notes, *counts;
     const char *method;
-    int flushes, subnormals, is_interpreted;
+    int flushes, subnormals, is_interpreted, is_wider;
     if (json_unpack(all, PROFILE_FORMAT, "method", &method, "waiting", &profile->waiting, "system", &profile->system,
-                    "flushes", &flushes, "subnormals", &subnormals, "interpreted", &is_interpreted, "sites", &sites,
-                    "stacks", &stacks, "listings", &listings, "remarks", &remarks, "notes", &notes))
+                    "flushes", &flushes, "subnormals", &subnormals, "interpreted", &is_interpreted, "wider", &is_wider,
+                    "locations", &locations, "stacks", &stacks, "listings", &listings, "remarks", &remarks, "notes",
+                    &notes, "counts", &counts))
         return NULL;
+    for (Count count = 0; count < COUNT_KINDS; count++)
+        json_unpack(json_array_get(counts, count), "F", &profile->counts[count]);
     profile->method = profile_keep(profile, method);
     profile->flushes_subnormals = flushes;
     profile->met_subnormals = subnormals;
     profile->is_interpreted = is_interpreted;
-    bool ok = read_rows(profile, sites, read_site) && read_rows(profile, stacks, read_stack) &&
+    profile->is_wider = is_wider;
+    bool ok = read_rows(profile, locations, read_location) && read_rows(profile, stacks, read_stack) &&
               read_rows(profile, listings, read_listing) && read_rows(profile, remarks, read_remark) &&
               read_rows(profile, notes, read_note);
     return ok ? g_steal_pointer(&profile) : NULL;

@@ -18,10 +18,10 @@ typedef struct {
     const char *module; /* the file's name */
     uint64_t address;
     GArray *frames; /* of Frame: the function that is there, then those inlined in it; never empty */
-} Site;
+} Location;
 
 typedef struct {
-    GPtrArray *sites; /* the outermost caller first; never empty */
+    GPtrArray *locations; /* the outermost caller first; never empty */
     guint count;
 } Stack;
 
@@ -29,7 +29,7 @@ typedef struct {
     uint64_t address;
     const char *text; /* "jne", "call malloc", "mov (%rdi),%eax": with no address in it */
     uint64_t target;  /* of a direct jump or call, or 0 */
-    const Site *site;
+    const Location *location;
 } Instruction;
 
 /* One function. */
@@ -45,12 +45,24 @@ typedef struct {
     const char *text;
 } Remark;
 
+typedef enum {
+    COUNT_ALLOCATIONS,
+    COUNT_BYTES,
+    COUNT_INSTRUCTIONS, /* this and the rest are in the order of probes/counter.h */
+    COUNT_CYCLES,
+    COUNT_BRANCH_MISSES,
+    COUNT_CACHE_MISSES,
+    COUNT_KINDS
+} Count;
+
 typedef struct {
     const char *method; /* this and the next four are as in Samples */
     double waiting, system;
     bool flushes_subnormals, met_subnormals;
-    bool is_interpreted; /* its functions are an interpreter's, and not those of the user's program */
-    GPtrArray *sites, *stacks;
+    bool is_interpreted;        /* its functions are an interpreter's, and not those of the user's program */
+    bool is_wider;              /* it holds the time of other kernels too */
+    double counts[COUNT_KINDS]; /* a call; NAN where not known */
+    GPtrArray *locations, *stacks;
     GPtrArray *listings; /* of the functions with the most samples in and under them */
     GArray *remarks;     /* on those functions */
     char **notes;        /* what is missing, and why */
@@ -68,7 +80,7 @@ const char *profile_keep(Profile *profile, const char *text);
 void profile_note(Profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Each is added empty, for the caller to fill. */
-Site *profile_add_site(Profile *profile, const char *module, uint64_t address);
+Location *profile_add_location(Profile *profile, const char *module, uint64_t address);
 Stack *profile_add_stack(Profile *profile, guint count);
 Listing *profile_add_listing(Profile *profile, bool is_arm);
 
@@ -80,7 +92,7 @@ char *profile_write(const Profile *profile);
 /* NULL unless `text` is from profile_write(). */
 Profile *profile_read(const char *text);
 
-const Frame *site_frame(const Site *site, guint index);
+const Frame *location_frame(const Location *location, guint index);
 const Instruction *listing_at(const Listing *listing, guint index);
 
 /* The index of the instruction that covers `address`, or -1. */

@@ -17,8 +17,8 @@ static const double LEAST_LISTED_SHARE = 0.01, LEAST_NOTED_SHARE = 0.2;
 
 typedef struct {
     const char *name;
-    Binary *binary;    /* NULL for memory that is no readable file */
-    GHashTable *sites; /* by address */
+    Binary *binary;        /* NULL for memory that is no readable file */
+    GHashTable *locations; /* by address */
     bool is_library;
     guint samples, unnamed, without_lines;
 } Module;
@@ -36,7 +36,7 @@ typedef struct {
     const ResolvePlan *plan;
     Profile *profile;
     GHashTable *modules;    /* by path */
-    GHashTable *homes;      /* Site to its Module */
+    GHashTable *homes;      /* Location to its Module */
     GHashTable *candidates; /* by Extent */
     char **sources;
 } Resolver;
@@ -44,7 +44,7 @@ typedef struct {
 static void module_free(Module *module)
 {
     binary_free(module->binary);
-    g_hash_table_unref(module->sites);
+    g_hash_table_unref(module->locations);
     g_free(module);
 }
 
@@ -68,7 +68,7 @@ static Module *module_at(Resolver *resolver, const char *path)
     module = g_new(Module, 1);
     *module = (Module){.name = profile_keep(resolver->profile, name),
                        .binary = *path == '/' ? binary_open(path) : NULL,
-                       .sites = g_hash_table_new(NULL, NULL),
+                       .locations = g_hash_table_new(NULL, NULL),
                        .is_library = text_matches(RUNTIME_LIBRARY, name)};
     g_hash_table_insert(resolver->modules, g_strdup(path), module);
     return module;
@@ -79,13 +79,17 @@ static const Extent *extent_at(const Module *module, uint64_t address)
     return module->binary ? binary_extent(module->binary, address) : NULL;
 }
 
-static void name_frame(Profile *profile, const Module *module, const Extent *extent, Frame *frame)
+static void name_frame(const Resolver *resolver, const Module *module, const Extent *extent, Frame *frame)
 {
+    Profile *profile = resolver->profile;
+    const char *top = resolver->plan->top;
     const char *symbol = frame->function ? frame->function : extent ? extent->name : NULL;
     g_autofree char *name = symbol                 ? listing_plain_name(symbol)
                             : *module->name == '[' ? g_strdup(module->name)
                                                    : g_strdup_printf("[%s]", module->name);
     const char *file = frame->file;
+    if (file && top && g_str_has_prefix(file, top) && file[strlen(top)] == '/')
+        file += strlen(top) + 1;
     while (file && g_str_has_prefix(file, "./"))
         file += strlen("./");
     /* In a file with symbols, what has none is a stub that leads to a library. */
@@ -95,43 +99,43 @@ static void name_frame(Profile *profile, const Module *module, const Extent *ext
     frame->is_library = module->is_library || is_stub || (file && text_matches(SYSTEM_HEADER, file));
 }
 
-static Site *site_at(Resolver *resolver, Module *module, uint64_t address)
+static Location *location_at(Resolver *resolver, Module *module, uint64_t address)
 {
-    Site *site = g_hash_table_lookup(module->sites, (gpointer)address);
-    if (site)
-        return site;
-    site = profile_add_site(resolver->profile, module->name, address);
+    Location *location = g_hash_table_lookup(module->locations, (gpointer)address);
+    if (location)
+        return location;
+    location = profile_add_location(resolver->profile, module->name, address);
     if (module->binary && !module->is_library)
-        binary_frames(module->binary, address, site->frames);
-    if (!site->frames->len)
-        g_array_append_vals(site->frames, &(Frame){0}, 1);
-    for (guint i = 0; i < site->frames->len; i++)
-        name_frame(resolver->profile, module, extent_at(module, address), &g_array_index(site->frames, Frame, i));
-    g_hash_table_insert(module->sites, (gpointer)address, site);
-    g_hash_table_insert(resolver->homes, site, module);
-    return site;
+        binary_frames(module->binary, address, location->frames);
+    if (!location->frames->len)
+        g_array_append_vals(location->frames, &(Frame){0}, 1);
+    for (guint i = 0; i < location->frames->len; i++)
+        name_frame(resolver, module, extent_at(module, address), &g_array_index(location->frames, Frame, i));
+    g_hash_table_insert(module->locations, (gpointer)address, location);
+    g_hash_table_insert(resolver->homes, location, module);
+    return location;
 }
 
-static bool is_kernel(const Site *site)
+static bool is_kernel(const Location *location)
 {
-    return g_str_has_prefix(site_frame(site, 0)->function, "ph_kernel_");
+    return g_str_has_prefix(location_frame(location, 0)->function, "ph_kernel_");
 }
 
-/* The sites of a sample, innermost first, up to its kernel or main(). */
-static void walk(Resolver *resolver, const Sample *sample, GPtrArray *sites)
+/* The locations of a sample, innermost first, up to its kernel or main(). */
+static void walk(Resolver *resolver, const Sample *sample, GPtrArray *locations)
 {
     Registers registers = sample->registers;
-    while (sites->len < DEEPEST_STACK) {
+    while (locations->len < DEEPEST_STACK) {
         /* A return address is that of the instruction after the call. */
-        uint64_t pc = registers.pc - (sites->len > 0);
+        uint64_t pc = registers.pc - (locations->len > 0);
         const Mapping *mapping = samples_mapping(resolver->samples, sample->pid, sample->time_us, pc);
         if (!mapping)
             return;
         Module *module = module_at(resolver, mapping->path);
         uint64_t address = module->binary ? binary_address(module->binary, pc - mapping->start + mapping->offset) : 0;
-        Site *site = site_at(resolver, module, address);
-        g_ptr_array_add(sites, site);
-        if (is_kernel(site) || g_str_equal(site_frame(site, 0)->function, "main") ||
+        Location *location = location_at(resolver, module, address);
+        g_ptr_array_add(locations, location);
+        if (is_kernel(location) || g_str_equal(location_frame(location, 0)->function, "main") ||
             !unwind_step(module->binary, address, sample, &registers))
             return;
     }
@@ -142,24 +146,24 @@ static void add_stacks(Resolver *resolver)
     g_autoptr(GHashTable) known =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     for (guint i = 0; i < resolver->samples->all->len; i++) {
-        g_autoptr(GPtrArray) sites = g_ptr_array_new();
-        walk(resolver, resolver->samples->all->pdata[i], sites);
-        if (!sites->len)
+        g_autoptr(GPtrArray) locations = g_ptr_array_new();
+        walk(resolver, resolver->samples->all->pdata[i], locations);
+        if (!locations->len)
             continue;
-        GBytes *key = g_bytes_new(sites->pdata, sites->len * sizeof(gpointer));
+        GBytes *key = g_bytes_new(locations->pdata, locations->len * sizeof(gpointer));
         Stack *stack = g_hash_table_lookup(known, key);
         stack = stack ? stack : profile_add_stack(resolver->profile, 0);
-        for (guint j = sites->len; !stack->count && j > 0; j--)
-            g_ptr_array_add(stack->sites, sites->pdata[j - 1]);
+        for (guint j = locations->len; !stack->count && j > 0; j--)
+            g_ptr_array_add(stack->locations, locations->pdata[j - 1]);
         stack->count++;
         g_hash_table_insert(known, key, stack);
     }
 }
 
-static void nominate(Resolver *resolver, const Site *site, guint samples)
+static void nominate(Resolver *resolver, const Location *location, guint samples)
 {
-    Module *module = g_hash_table_lookup(resolver->homes, site);
-    const Extent *extent = extent_at(module, site->address);
+    Module *module = g_hash_table_lookup(resolver->homes, location);
+    const Extent *extent = extent_at(module, location->address);
     if (!extent)
         return;
     Candidate *candidate = g_hash_table_lookup(resolver->candidates, extent);
@@ -175,18 +179,18 @@ static void nominate(Resolver *resolver, const Site *site, guint samples)
 static void weigh(Resolver *resolver, const Stack *stack)
 {
     int wanted = 2;
-    for (guint i = stack->sites->len; i > 0; i--) {
-        const Site *site = stack->sites->pdata[i - 1];
-        Module *module = g_hash_table_lookup(resolver->homes, site);
-        if (module->is_library || g_str_equal(site_frame(site, 0)->function, "[plt]"))
+    for (guint i = stack->locations->len; i > 0; i--) {
+        const Location *location = stack->locations->pdata[i - 1];
+        Module *module = g_hash_table_lookup(resolver->homes, location);
+        if (module->is_library || g_str_equal(location_frame(location, 0)->function, "[plt]"))
             continue;
         if (wanted == 2) {
             module->samples += stack->count;
-            module->unnamed += *site_frame(site, 0)->function == '[' ? stack->count : 0;
-            module->without_lines += site_frame(site, 0)->file ? 0 : stack->count;
+            module->unnamed += *location_frame(location, 0)->function == '[' ? stack->count : 0;
+            module->without_lines += location_frame(location, 0)->file ? 0 : stack->count;
         }
-        if (wanted-- > 0 || is_kernel(site))
-            nominate(resolver, site, stack->count);
+        if (wanted-- > 0 || is_kernel(location))
+            nominate(resolver, location, stack->count);
     }
 }
 
@@ -215,7 +219,7 @@ static void add_listing(Resolver *resolver, const Candidate *candidate)
     listing_parse(profile, listing, candidate->output->str);
     for (guint i = 0; i < listing->instructions->len; i++) {
         Instruction *one = &g_array_index(listing->instructions, Instruction, i);
-        one->site = site_at(resolver, candidate->module, one->address);
+        one->location = location_at(resolver, candidate->module, one->address);
     }
     if (!listing->instructions->len) {
         profile_note(profile, "objdump could not read %s, so it has no listing.", candidate->module->name);
@@ -270,17 +274,17 @@ static const Frame *find_reset(const Profile *profile)
     for (guint i = 0; i < profile->listings->len; i++)
         for (guint j = 0; j < ((Listing *)profile->listings->pdata[i])->instructions->len; j++) {
             const Instruction *one = listing_at(profile->listings->pdata[i], j);
-            if (g_str_has_suffix(one->text, " ph_pause") && one->site->frames->len)
-                return site_frame(one->site, one->site->frames->len - 1);
+            if (g_str_has_suffix(one->text, " ph_pause") && one->location->frames->len)
+                return location_frame(one->location, one->location->frames->len - 1);
         }
     return NULL;
 }
 
 static bool is_untimed(const Stack *stack, const Frame *reset)
 {
-    for (guint i = 0; i < stack->sites->len; i++)
-        for (guint j = 0; j < ((Site *)stack->sites->pdata[i])->frames->len; j++) {
-            const Frame *frame = site_frame(stack->sites->pdata[i], j);
+    for (guint i = 0; i < stack->locations->len; i++)
+        for (guint j = 0; j < ((Location *)stack->locations->pdata[i])->frames->len; j++) {
+            const Frame *frame = location_frame(stack->locations->pdata[i], j);
             if (text_matches("^ph_(batch|pause|resume)$", frame->function) ||
                 (reset && reset->file && frame->file == reset->file && frame->line == reset->line &&
                  frame->column == reset->column))
@@ -300,9 +304,10 @@ static void drop_untimed(Profile *profile)
 /* Calls `visit` on each text that may end in a mangled name. */
 static void visit_names(Profile *profile, void (*visit)(Profile *, const char **, GHashTable *), GHashTable *names)
 {
-    for (guint i = 0; i < profile->sites->len; i++)
-        for (guint j = 0; j < ((Site *)profile->sites->pdata[i])->frames->len; j++)
-            visit(profile, &g_array_index(((Site *)profile->sites->pdata[i])->frames, Frame, j).function, names);
+    for (guint i = 0; i < profile->locations->len; i++)
+        for (guint j = 0; j < ((Location *)profile->locations->pdata[i])->frames->len; j++)
+            visit(profile, &g_array_index(((Location *)profile->locations->pdata[i])->frames, Frame, j).function,
+                  names);
     for (guint i = 0; i < profile->listings->len; i++)
         for (guint j = 0; j < ((Listing *)profile->listings->pdata[i])->instructions->len; j++)
             visit(profile, &g_array_index(((Listing *)profile->listings->pdata[i])->instructions, Instruction, j).text,

@@ -8,6 +8,7 @@
 typedef struct {
     Jobs *jobs;                 /* idle; runs objdump and c++filt */
     const char *kernel_program; /* its path, if a kernel was sampled: then only what PH_LOOP times is kept */
+    const char *top;            /* the folder that source files are named from, or NULL */
 } ResolvePlan;
 
 /* `sources` gets the files that the listed functions were compiled from, as the compiler was given them, or NULL; the

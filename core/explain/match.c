@@ -1,0 +1,80 @@
+#include "core/explain/match.h"
+
+#include "core/explain/sums.h"
+
+enum { MOST_MATCHES = 3 };
+static const double LEAST_ADDED_SHARE = 0.25;
+
+typedef enum { KIN_NONE, KIN_REPLACED, KIN_FUNCTION, KIN_LINE, KIN_CODE } Kinship;
+
+/* The remainder of a vector loop looks just like the scalar loop that may have replaced both. */
+static bool is_minor(const Side *side, const Spot *spot)
+{
+    for (guint i = 0; i < side->spots->len; i++) {
+        const Spot *other = side->spots->pdata[i];
+        if (g_str_equal(other->function, spot->function) && other->ns > 3 * spot->ns)
+            return true;
+    }
+    return false;
+}
+
+static bool shares_line(const Spot *a, const Spot *b)
+{
+    const Frame *place = spot_place(b);
+    for (guint i = 0; place->file && i < a->steps->len; i++) {
+        const Frame *frame = location_own_frame(spot_step(a, i)->instruction->location);
+        if (frame->line == place->line && g_str_equal(frame->function, place->function))
+            return true;
+    }
+    return false;
+}
+
+static Kinship kinship_of(const Side *a, const Side *b, const Spot *old, const Spot *new)
+{
+    if (new->ns < old->ns / 3 || is_minor(a, old))
+        return KIN_NONE;
+    if (spot_is_like(old, new))
+        return KIN_CODE;
+    if (spot_has_function(old, new->function) || spot_has_function(new, old->function))
+        return shares_line(old, new) ? KIN_LINE : KIN_FUNCTION;
+    bool is_gone = sums_get(b->functions, old->function) < old->ns / 3;
+    return is_gone && old->ns > a->ns / 4 ? KIN_REPLACED : KIN_NONE;
+}
+
+static double added_ns(const Match *match)
+{
+    return match->b->ns - (match->a ? match->a->ns : 0);
+}
+
+static int most_added_first(const void *a, const void *b)
+{
+    return (added_ns(a) < added_ns(b)) - (added_ns(a) > added_ns(b));
+}
+
+/* The closest kin pair off first, so that a loop which is still there is not also taken for a new one's forebear. */
+GArray *matches_new(const Side *a, const Side *b)
+{
+    guint count = a->spots->len;
+    GArray *matches = g_array_new(FALSE, FALSE, sizeof(Match));
+    g_autofree Kinship *kinships = g_new(Kinship, (gsize)count * b->spots->len);
+    g_autofree bool *is_taken = g_new0(bool, count);
+    for (guint i = 0; i < b->spots->len; i++) {
+        g_array_append_vals(matches, &(Match){NULL, b->spots->pdata[i]}, 1);
+        for (guint j = 0; j < count; j++)
+            kinships[i * count + j] = kinship_of(a, b, a->spots->pdata[j], b->spots->pdata[i]);
+    }
+    for (Kinship kinship = KIN_CODE; kinship > KIN_NONE; kinship--)
+        for (guint i = 0; i < count * b->spots->len; i++) {
+            Match *match = &g_array_index(matches, Match, i / count);
+            if (kinships[i] == kinship && !match->a && !is_taken[i % count]) {
+                match->a = a->spots->pdata[i % count];
+                is_taken[i % count] = true;
+            }
+        }
+    g_array_sort(matches, most_added_first);
+    guint kept = 0;
+    while (kept < MIN(matches->len, MOST_MATCHES) &&
+           added_ns(&g_array_index(matches, Match, kept)) >= LEAST_ADDED_SHARE * (b->ns - a->ns))
+        kept++;
+    return g_array_set_size(matches, kept);
+}
