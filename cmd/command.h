@@ -20,6 +20,7 @@ typedef ExitStatus CommandRun(char ***arguments, GError **error);
 CommandRun matrix_command;
 CommandRun compare_command;
 CommandRun bisect_command;
+CommandRun explain_command;
 CommandRun history_command;
 CommandRun sql_command;
 CommandRun merge_command;

@@ -18,6 +18,7 @@ static const struct {
     {"matrix", matrix_command, "How fast is each kernel with each compiler, set of flags and target?"},
     {"compare", compare_command, "Is B slower than A, and by how much?"},
     {"bisect", bisect_command, "Which commit, flag, CPU feature or compiler on the way from A to B made it slower?"},
+    {"explain", explain_command, "Why is B slower, and what cures it?"},
     {"history", history_command, "When did each kernel get slower, by what has been measured?"},
     {"report", report_command, "Write all that has been measured as one HTML page."},
     {"sql", sql_command, "What has been measured?"},
