@@ -93,7 +93,7 @@ static ExitStatus run(Job *job, Options *options, GError **error)
     const char *texts[2];
     g_autoptr(GPtrArray) pairs = root_paths(job->project, options->paths, error) ? plan_ends(job, texts, error) : NULL;
     if (pairs && crew_is_needed(job, pairs, false))
-        return hosts_ask_each(job, "bisect", pairs, error);
+        return hosts_ask_each(job, "bisect", pairs, false, error);
     if (!pairs || !job_start(job, "bisect", pairs, error))
         return EXIT_ERROR;
     if (job->is_dry_run)

@@ -3,6 +3,7 @@
 #include "cmd/view/json.h"
 #include "cmd/view/terminal.h"
 #include "core/search/forecast.h"
+#include "probes/host.h"
 
 static void print_json(const GPtrArray *points, const Forecast *forecast)
 {
@@ -21,8 +22,9 @@ static void print_text(const GPtrArray *points, guint width, const Forecast *for
     for (guint i = 0; i < points->len; i++) {
         const Point *point = points->pdata[i];
         g_autofree char *revision = revision_label(point->revision), *variant = point_variant(point);
-        terminal_line(COLOUR_NONE, "  %s %s with %s (suite %s)", i % width ? "against" : "at", revision, variant,
-                      point->suite);
+        bool is_here = g_str_equal(point->host, host_name());
+        terminal_line(COLOUR_NONE, "  %s %s with %s (suite %s)%s%s", i % width ? "against" : "at", revision, variant,
+                      point->suite, is_here ? "" : " on ", is_here ? "" : point->host);
     }
     if (forecast->commits)
         terminal_line(COLOUR_NONE, "and search %u commits if the ends differ.", forecast->commits);
