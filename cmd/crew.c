@@ -169,8 +169,24 @@ json_t *crew_json(const Crew *crew)
     return hosts;
 }
 
+/* The cause, such as a mistake in the command, if there are several hosts and all have failed with it; or NULL. */
+static const char *common_cause(const Crew *crew)
+{
+    const char *common = NULL;
+    for (char **host = crew->hosts; *host; host++) {
+        const char *failure = crew_failure(crew, *host),
+                   *cause = failure ? failure + strlen("host : ") + strlen(*host) : NULL;
+        if (!cause || (common && !g_str_equal(common, cause)))
+            return NULL;
+        common = cause;
+    }
+    return crew->hosts[1] ? common : NULL;
+}
+
 bool crew_check(const Crew *crew, GError **error)
 {
+    if (common_cause(crew))
+        return error_set(error, "on every host: %s", common_cause(crew));
     g_auto(GStrv) failures = g_new0(char *, 1);
     for (char **host = crew->hosts; *host; host++)
         if (crew_failure(crew, *host))

@@ -95,16 +95,15 @@ static ExitStatus conclude(const Crew *crew, ExitStatus finding, GError **error)
     return status;
 }
 
-ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, GError **error)
+ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, bool is_markdown, GError **error)
 {
     g_auto(Crew) crew = {0};
-    if (!crew_run(&crew, job, points, &(CrewPlan){command, 1, false}, error))
-        return EXIT_ERROR;
-    if (job->is_json)
+    bool ok = crew_run(&crew, job, points, &(CrewPlan){command, 1, false}, error);
+    if (!job->is_json)
+        print_each(&crew, is_markdown);
+    else if (ok)
         json_print(join_answers(&crew, leader_of(&crew, EXIT_ANSWERED)));
-    else
-        print_each(&crew, false);
-    return conclude(&crew, EXIT_ANSWERED, error);
+    return ok ? conclude(&crew, EXIT_ANSWERED, error) : EXIT_ERROR;
 }
 
 ExitStatus hosts_compare(Job *job, const GPtrArray *pairs, bool is_markdown, GError **error)

@@ -7,7 +7,7 @@
 
 /* Asks the same of each host, and prints every answer under its host's name. An answer outranks the failure of another
  * host. */
-ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, GError **error);
+ExitStatus hosts_ask_each(Job *job, const char *command, const GPtrArray *points, bool is_markdown, GError **error);
 
 /* `compare`: one table, or each host's comment. Only a slowdown outranks the failure of another host. */
 ExitStatus hosts_compare(Job *job, const GPtrArray *pairs, bool is_markdown, GError **error);

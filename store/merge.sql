@@ -84,9 +84,10 @@ SELECT id, (SELECT coalesce(max(id), 0) FROM main.timing) + row_number() OVER (O
 FROM other.timing WHERE contest IN (SELECT old FROM to_contest);
 
 INSERT INTO main.timing (id, contest, series, revision, branch, dirty, identity, status, detail, median_ns, low_ns,
-                         high_ns, ratio_to_anchor, work, work_unit, cpu_ns, peak_bytes, allocations, allocated_bytes)
+                         high_ns, ratio_to_anchor, work, work_unit, cpu_ns, peak_bytes, allocations, allocated_bytes,
+                         compiler_flags)
 SELECT t.new, c.new, s.new, r.new, branch, dirty, identity, status, detail, median_ns, low_ns,
-       high_ns, ratio_to_anchor, work, work_unit, cpu_ns, peak_bytes, allocations, allocated_bytes
+       high_ns, ratio_to_anchor, work, work_unit, cpu_ns, peak_bytes, allocations, allocated_bytes, compiler_flags
 FROM to_timing t JOIN other.timing o ON o.id = t.old JOIN to_contest c ON c.old = o.contest
 JOIN to_series s ON s.old = o.series LEFT JOIN to_revision r ON r.old = o.revision;
 

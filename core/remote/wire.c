@@ -48,6 +48,7 @@ const Field ENTRY_FIELDS[] = {
     CONSTANT(Entry, functions, &CODEC_MAP),
     CONSTANT(Entry, inputs, &CODEC_SET),
     CONSTANT(Entry, has_unknown_inputs, &CODEC_PLAIN),
+    CONSTANT(Entry, inputs_are_compiler, &CODEC_PLAIN),
     CONSTANT(Entry, likeness, &CODEC_PLAIN),
     CONSTANT(Entry, is_provisional, &CODEC_PLAIN),
     CONSTANT(Entry, build_width, &CODEC_PLAIN),

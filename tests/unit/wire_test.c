@@ -1,30 +1,41 @@
 #include "core/remote/wire.h"
 
 #include <setjmp.h>
+#include <string.h>
 
 #include <cmocka.h>
 
-/* A member without a row would silently stay behind. Only one that fits into padding escapes this. */
-static void expect_covered(const Field *fields, size_t size)
+#if __has_builtin(__builtin_clear_padding)
+static void expect_covered(const char *type, const Field *fields, char *members, size_t size)
 {
-    size_t end = 0;
-    for (; fields->name; fields++) {
-        if (fields->offset < end || fields->offset - end >= MIN(fields->size, sizeof(void *)))
-            fail_msg("wire.c lacks a row before '%s', or has it out of order", fields->name);
-        end = fields->offset + fields->size;
-    }
-    assert_in_range(size - end, 0, sizeof(void *) - 1);
+    for (; fields->name; fields++)
+        memset(members + fields->offset, 0, fields->size);
+    for (size_t i = 0; i < size; i++)
+        if (members[i])
+            fail_msg("core/remote/wire.c lacks a row for the member of %s at offset %zu", type, i);
 }
 
+#define EXPECT_COVERED(type, fields)                                                                                   \
+    do {                                                                                                               \
+        type members;                                                                                                  \
+        memset(&members, 0xff, sizeof members);                                                                        \
+        __builtin_clear_padding(&members);                                                                             \
+        expect_covered(#type, fields, (char *)&members, sizeof members);                                               \
+    } while (0)
+#else
+#define EXPECT_COVERED(type, fields) (print_message("needs gcc 11's __builtin_clear_padding\n"), skip())
+#endif
+
+/* A member without a row would silently stay behind. */
 static void test_the_tables_have_every_member(void **state G_GNUC_UNUSED)
 {
-    expect_covered(POINT_FIELDS, sizeof(Point));
-    expect_covered(ENTRY_FIELDS, sizeof(Entry));
-    expect_covered(ORDER_FIELDS, sizeof(Order));
-    expect_covered(READING_FIELDS, sizeof(Reading));
-    expect_covered(SETTINGS_FIELDS, sizeof(LocalSettings));
-    expect_covered(COMMANDS_FIELDS, sizeof(Commands));
-    expect_covered(LAB_FIELDS, sizeof(Lab));
+    EXPECT_COVERED(Point, POINT_FIELDS);
+    EXPECT_COVERED(Entry, ENTRY_FIELDS);
+    EXPECT_COVERED(Order, ORDER_FIELDS);
+    EXPECT_COVERED(Reading, READING_FIELDS);
+    EXPECT_COVERED(LocalSettings, SETTINGS_FIELDS);
+    EXPECT_COVERED(Commands, COMMANDS_FIELDS);
+    EXPECT_COVERED(Lab, LAB_FIELDS);
 }
 
 static void test_a_point_crosses_with_any_bytes(void **state G_GNUC_UNUSED)
