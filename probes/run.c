@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define LAUNCHER_WORD "--launch"
+#define LAUNCHER_PREFIX "PERFHUNT_PASS_"
 enum { KEPT_BYTES = 1 << 16, MOST_OUTPUT_MB = 1024 };
 
 static double now_ns(void)
@@ -53,15 +54,17 @@ static Usage usage_of(pid_t pid, double started_ns, Turns watcher)
     return usage;
 }
 
-/* The arguments are the environment, an empty word, and the command. fork() leaves out the pages of libraries. */
+/* The arguments are the command. Its variables are those with the prefix, which keeps them from acting on the launcher.
+ * fork() leaves out the pages of libraries. */
 void run_serve_as_launcher(char **argv)
 {
     if (!argv[0] || g_strcmp0(argv[1], LAUNCHER_WORD) != 0 || fcntl(PROCESS_CHANNEL_FD, F_SETFD, FD_CLOEXEC) < 0)
         return;
-    char **env = argv + 2, **command = env;
-    while (**command)
-        command++;
-    *command++ = NULL;
+    char **command = argv + 2, **env = environ, **end = env;
+    for (char **each = env; *each; each++)
+        if (g_str_has_prefix(*each, LAUNCHER_PREFIX))
+            *end++ = *each + strlen(LAUNCHER_PREFIX);
+    *end = NULL;
     double started_ns = now_ns();
     pid_t pid = fork();
     if (pid == 0) {
@@ -78,10 +81,20 @@ static char **through_launcher(const RunPlan *plan)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "/proc/self/exe", LAUNCHER_WORD, NULL);
-    g_strv_builder_addv(words, (const char **)plan->env);
-    g_strv_builder_add(words, "");
     g_strv_builder_addv(words, (const char **)plan->argv);
     return g_strv_builder_end(words);
+}
+
+/* Not arguments, which every user of the machine can read. */
+static char **launcher_environment(const RunPlan *plan)
+{
+    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
+    g_strv_builder_addv(env, (const char **)environ);
+    for (char *const *each = plan->env; *each; each++) {
+        g_autofree char *prefixed = g_strconcat(LAUNCHER_PREFIX, *each, NULL);
+        g_strv_builder_add(env, prefixed);
+    }
+    return g_strv_builder_end(env);
 }
 
 enum { STREAM_OUTPUT, STREAM_USAGE, STREAM_COUNT };
@@ -201,8 +214,9 @@ static bool start_and_await(Watch *watch, GError **error)
 {
     const RunPlan *plan = watch->plan;
     g_auto(GStrv) launched = plan->wants_peak ? through_launcher(plan) : NULL;
+    g_auto(GStrv) env = launched ? launcher_environment(plan) : NULL;
     ProcessPlan process = {
-        launched ? launched : plan->argv, launched ? environ : plan->env, plan->folder,
+        launched ? launched : plan->argv, launched ? env : plan->env,     plan->folder,
         watch->pipes[STREAM_OUTPUT][1],   watch->pipes[STREAM_OUTPUT][1], watch->pipes[STREAM_USAGE][1]};
     g_autoptr(GError) refusal = NULL;
     watch->turns = turns_of(getpid());

@@ -238,6 +238,12 @@ class Processes(Commands):
         folder.cells("--run", "./bench 'an argument'")
         self.assertNotIn("sh", (self.scratch / "parents").read_text().split())
 
+    def test_the_environment_arrives_and_is_in_no_command_line(self):
+        log = self.scratch / "log"
+        self.folder().cells("--run", f"echo $TOKEN >>{log}; cat /proc/$PPID/cmdline >>{log}", env={"TOKEN": "hush"})
+        self.assertTrue(log.read_text().startswith("hush\n"))
+        self.assertNotIn("=hush", log.read_text())
+
     def test_rounds_are_interleaved_and_shuffled(self):
         log = self.scratch / "log"
         self.folder().json("compare", "env=X=a", "env=X=b", "--run", f"printf $X >>{log}; echo work: 1 ns", *READ,
