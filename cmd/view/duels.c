@@ -103,12 +103,12 @@ static char *spell_value(const Seat *seat, double value)
                            : g_strdup(seat->status == STATUS_OK ? "" : status_name(seat->status));
 }
 
-/* What the two sides have in common. */
+/* What the two sides have in common, and what B alone has because A is a suite with no variant. */
 static char *shared_variant(const Point *a, const Point *b)
 {
     g_autoptr(Point) shared = point_copy(b);
     for (Axis axis = AXIS_CC; axis <= AXIS_TARGET; axis++)
-        if (point_differs(a, b, axis))
+        if (point_differs(a, b, axis) && (!point_differs(a, b, AXIS_SUITE) || **point_axis(a, axis)))
             point_set(point_axis(shared, axis), "");
     for (char **assignment = b->env; *assignment; assignment++) {
         g_autofree char *name = g_strndup(*assignment, strcspn(*assignment, "="));

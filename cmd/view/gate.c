@@ -10,6 +10,7 @@
 
 /* GitHub refuses a comment of over 65,536 characters. */
 enum { MOST_CHANGED_BYTES = 24000, MOST_SAME_BYTES = 12000, MOST_NOTE_BYTES = 8000, LONGEST_TEXT = 400 };
+enum { MOST_LISTED = 8 };
 
 /* One for each kernel and way of failing, however many variants share it. */
 static char **describe_broken(const Gate *gate)
@@ -32,11 +33,16 @@ static char **all_notes(const GateView *view)
     return notes;
 }
 
-static void print_list(Colour colour, const char *title, char **names)
+static void print_list(const GateView *view, Colour colour, const char *title, char **names)
 {
-    g_autofree char *list = g_strjoinv(", ", names);
-    if (*names)
-        terminal_line(colour, "%s: %s", title, list);
+    guint count = g_strv_length(names), shown = view->is_verbose ? count : MIN(count, MOST_LISTED);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < shown; i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", names[i]);
+    if (shown < count)
+        g_string_append_printf(list, " and %u more, which -v lists", count - shown);
+    if (count)
+        terminal_line(colour, "%s: %s", title, list->str);
 }
 
 void gate_print(const GateView *view)
@@ -50,9 +56,9 @@ void gate_print(const GateView *view)
     g_auto(GStrv) broken = describe_broken(gate);
     bool has_cure = view->cure && duels_count(view->duels, VERDICT_SLOWER);
     fputs(*gate->added || *gate->removed || *broken || has_cure ? "\n" : "", stdout);
-    print_list(COLOUR_NONE, "New kernels", gate->added);
-    print_list(COLOUR_NONE, "Removed kernels", gate->removed);
-    print_list(COLOUR_BAD, "Newly broken", broken);
+    print_list(view, COLOUR_NONE, "New kernels", gate->added);
+    print_list(view, COLOUR_NONE, "Removed kernels", gate->removed);
+    print_list(view, COLOUR_BAD, "Newly broken", broken);
     if (has_cure)
         terminal_line(COLOUR_NONE, "Which commit: %s", view->cure);
 }
