@@ -2,6 +2,8 @@
 
 #include "core/build/supply.h"
 
+enum { BUILDS_PER_CPU = 4, MOST_FILES_IN_FLIGHT = 8000 };
+
 static bool is_named(const char *kernel, const void *name)
 {
     return g_str_equal(kernel, name);
@@ -35,18 +37,35 @@ static bool advance(Workshop *workshop, const Build *build, bool *is_busy, GErro
     return true;
 }
 
-static bool build_together(Workshop *workshop, const Build *builds, size_t count, GError **error)
+/* Each tree in flight may need a folder of its own, which takes long to write and to remove. So this starts as many of
+ * the builds as keep the CPUs busy, but only one large tree, and lowers `count` to those. */
+static bool start_some(Workshop *workshop, const Build *builds, size_t *count, GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
+    const Tree *last = NULL;
+    size_t files = 0;
+    *count = MIN(*count, BUILDS_PER_CPU * (size_t)workshop->width);
+    for (size_t i = 0; i < *count; i++) {
         Tree *tree = tree_get(workshop, builds[i].suite, builds[i].point, error);
-        tree = tree ? supply_get(workshop, tree, builds[i].point, builds[i].depth == DEPTH_REMEMBERED, error) : NULL;
         if (!tree)
+            return false;
+        files += tree == last || tree->is_in_place ? 0 : g_hash_table_size(tree->snapshot->files);
+        if (last && tree != last && files > MOST_FILES_IN_FLIGHT) {
+            *count = i;
+            break;
+        }
+        last = tree;
+        if (!(tree = supply_get(workshop, tree, builds[i].point, builds[i].depth == DEPTH_REMEMBERED, error)))
             return false;
         for (guint j = 0; j < tree->kernel_files->len; j++)
             g_ptr_array_add(builds[i].programs,
                             program_new(workshop, tree, builds[i].point, tree->kernel_files->pdata[j], builds[i].choice,
                                         builds[i].depth));
     }
+    return true;
+}
+
+static bool finish(Workshop *workshop, const Build *builds, size_t count, GError **error)
+{
     for (bool is_busy = true; is_busy;) {
         is_busy = false;
         for (size_t i = 0; i < count; i++)
@@ -60,11 +79,10 @@ static bool build_together(Workshop *workshop, const Build *builds, size_t count
 
 bool build_all(Workshop *workshop, const Build *builds, size_t count, GError **error)
 {
-    /* Each build in flight may need a folder of its own. */
-    size_t most = 4 * (size_t)workshop->width;
     bool ok = true;
-    for (size_t done = 0; ok && done < count; done += most) {
-        ok = build_together(workshop, builds + done, MIN(most, count - done), error);
+    for (size_t done = 0, some; ok && done < count; done += some) {
+        some = count - done;
+        ok = start_some(workshop, builds + done, &some, error) && finish(workshop, builds + done, some, error);
         checkouts_release(workshop->checkouts);
     }
     return ok;

@@ -95,6 +95,15 @@ Digest inputs_digest(Workshop *workshop, const Tree *tree, char *const *inputs, 
     return digest_end(sum);
 }
 
+bool inputs_are_alike(Workshop *workshop, const Tree *one, const Tree *other, char *const *inputs)
+{
+    for (; *inputs; inputs++)
+        if ((input_is_in_tree(*inputs) || g_str_has_prefix(*inputs, NAMED)) &&
+            !g_str_equal(input_state(workshop, one, *inputs), input_state(workshop, other, *inputs)))
+            return false;
+    return true;
+}
+
 bool inputs_check_unchanged(const Workshop *workshop, const Tree *tree, char *const *inputs, GError **error)
 {
     for (; *inputs; inputs++) {

@@ -16,5 +16,8 @@ bool input_is_in_tree(const char *input);
 /* Equal for two trees only if every input is the same in both. */
 Digest inputs_digest(Workshop *workshop, const Tree *tree, char *const *inputs, const Digest *base);
 
+/* What two such digests would tell, without taking them. */
+bool inputs_are_alike(Workshop *workshop, const Tree *one, const Tree *other, char *const *inputs);
+
 /* Fails if a file that compilers read in place has been written since this run began. */
 bool inputs_check_unchanged(const Workshop *workshop, const Tree *tree, char *const *inputs, GError **error);

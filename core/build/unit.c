@@ -111,15 +111,25 @@ static bool read_preprocessed(Unit *unit, const char *text, size_t size, GError 
     read_outline(unit, text);
 
     /* What the assembler reads by itself is in no list, so such an object serves one tree in one run. */
-    bool is_passing =
+    unit->is_passing =
         unit->toolchain->reads_files || text_matches("\\.(?:incbin|include)[\\s\\\\]+\"|\\.incbin\\b", text);
     GChecksum *sum = digest_start();
     digest_add_all(sum, (char *[]){(char *)unit->toolchain->id.hex, source,
-                                   is_passing ? unit->workshop->nonce.hex : NULL, unit->tree->name.hex, NULL});
+                                   unit->is_passing ? unit->workshop->nonce.hex : NULL, unit->tree->name.hex, NULL});
     digest_add_bytes(sum, text, size);
     unit->key = digest_end(sum);
     return inputs_check_unchanged(unit->workshop, unit->tree, unit->inputs, error) &&
-           (is_passing || remember(unit, error));
+           (unit->is_passing || remember(unit, error));
+}
+
+static bool start(Unit *unit, Unit *earlier, GError **error);
+
+static bool start_followers(Unit *unit, GError **error)
+{
+    for (Unit *next; !unit->is_busy && (next = g_steal_pointer(&unit->follower)); unit = next)
+        if (!start(next, unit, error))
+            return false;
+    return true;
 }
 
 static bool on_preprocessed(const JobResult *result, void *data, GError **error)
@@ -129,7 +139,7 @@ static bool on_preprocessed(const JobResult *result, void *data, GError **error)
     bool ok = result->succeeded ? read_preprocessed(unit, result->output, result->output_size, error)
                                 : note_failure(unit, result, error);
     g_clear_pointer(&unit->argv, g_strfreev);
-    return ok;
+    return ok && start_followers(unit, error);
 }
 
 static GStrvBuilder *command_for(const Unit *unit, const char *stage)
@@ -175,13 +185,47 @@ static bool preprocess(Unit *unit, GError **error)
     return true;
 }
 
+/* Neighbouring commits differ in few files, so most units are the one before them again. */
+static bool take_after(Unit *unit, const Unit *earlier)
+{
+    if (earlier->failure || earlier->is_passing ||
+        !inputs_are_alike(unit->workshop, earlier->tree, unit->tree, earlier->inputs))
+        return false;
+    unit->model = earlier;
+    unit->key = earlier->key;
+    unit->inputs = earlier->inputs;
+    unit->kernels = earlier->kernels;
+    unit->definitions = earlier->definitions;
+    unit->is_opaque = earlier->is_opaque;
+    return true;
+}
+
+static bool has_same_text(const Unit *unit, const Unit *other)
+{
+    TreeFile *own = snapshot_find(unit->tree->snapshot, unit->path);
+    TreeFile *others = snapshot_find(other->tree->snapshot, other->path);
+    return own && others && g_str_equal(tree_file_id(own), tree_file_id(others));
+}
+
+/* `earlier` is the same source under the same toolchain in another tree, or NULL. */
+static bool start(Unit *unit, Unit *earlier, GError **error)
+{
+    unit->is_busy = earlier && earlier->is_busy && has_same_text(unit, earlier);
+    if (unit->is_busy)
+        earlier->follower = unit;
+    return unit->is_busy || (earlier && !earlier->is_busy && take_after(unit, earlier)) || recall(unit) ||
+           preprocess(unit, error);
+}
+
 static void unit_free(Unit *unit)
 {
     g_free(unit->failure);
     g_free(unit->path);
-    g_strfreev(unit->inputs);
-    g_strfreev(unit->kernels);
-    g_strfreev(unit->definitions);
+    if (!unit->model) {
+        g_strfreev(unit->inputs);
+        g_strfreev(unit->kernels);
+        g_strfreev(unit->definitions);
+    }
     g_strfreev(unit->argv);
     g_free(unit);
 }
@@ -198,7 +242,12 @@ Unit *unit_get(Workshop *workshop, Tree *tree, const Toolchain *toolchain, const
                    .workshop = workshop,
                    .tree = tree,
                    .toolchain = toolchain};
-    return recall(unit) || preprocess(unit, error) ? unit : NULL;
+    Digest latest_key = digest_of("latest unit", toolchain->id.hex, path, NULL);
+    Unit **latest = workshop_find(workshop, &latest_key);
+    latest = latest ? latest : workshop_keep(workshop, &latest_key, g_new0(Unit *, 1), g_free);
+    Unit *earlier = *latest;
+    *latest = unit;
+    return start(unit, earlier, error) ? unit : NULL;
 }
 
 static bool check_unchanged(void *data, GError **error)

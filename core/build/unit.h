@@ -5,7 +5,7 @@
 #include "core/build/artifact.h"
 #include "core/build/toolchain.h"
 
-typedef struct {
+typedef struct Unit {
     bool is_busy;
     char *failure;
 
@@ -23,6 +23,10 @@ typedef struct {
     Workshop *workshop;
     Tree *tree;
     const Toolchain *toolchain;
+
+    const struct Unit *model; /* the same source in another tree, whose three lists this one shares; or NULL */
+    struct Unit *follower;    /* the next such one, if it waits to see whether it can share them */
+    bool is_passing;          /* its object serves one tree in one run */
 
     char **argv;
     const char *top;

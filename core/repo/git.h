@@ -9,6 +9,8 @@
 struct Repo {
     git_repository *git;    /* NULL where there is a stand-in */
     GHashTable *submodules; /* path to Repo */
+    GHashTable
+        *last_files; /* path to the TreeFile that was met last, which the next commit most often shares; or NULL */
     const StandIn *stand_in;
     void *stand_in_data;
 };

@@ -28,6 +28,7 @@ static Repo *repo_new(git_repository *git)
 void repo_free(Repo *repo)
 {
     g_hash_table_unref(repo->submodules);
+    g_clear_pointer(&repo->last_files, g_hash_table_unref);
     git_repository_free(repo->git);
     g_free(repo);
 }

@@ -139,6 +139,19 @@ const char *tree_file_id(TreeFile *file)
     return file->id;
 }
 
+/* A search holds many snapshots of many files, so the index is kept small: lists, and digests only where asked for. */
+struct NameIndex {
+    GHashTable *lists;   /* name to a GSList of TreeFile */
+    GHashTable *digests; /* name to text */
+};
+
+static void name_index_free(NameIndex *index)
+{
+    g_hash_table_unref(index->lists);
+    g_hash_table_unref(index->digests);
+    g_free(index);
+}
+
 Snapshot *snapshot_new(void)
 {
     Snapshot *snapshot = g_new0(Snapshot, 1);
@@ -151,7 +164,7 @@ void snapshot_free(Snapshot *snapshot)
 {
     g_hash_table_unref(snapshot->files);
     g_ptr_array_unref(snapshot->missing_submodules);
-    g_clear_pointer(&snapshot->by_name, g_hash_table_unref);
+    g_clear_pointer(&snapshot->by_name, name_index_free);
     g_free(snapshot);
 }
 
@@ -162,13 +175,13 @@ TreeFile *snapshot_find(const Snapshot *snapshot, const char *path)
 
 void snapshot_put(Snapshot *snapshot, TreeFile *file)
 {
-    g_clear_pointer(&snapshot->by_name, g_hash_table_unref);
+    g_clear_pointer(&snapshot->by_name, name_index_free);
     g_hash_table_replace(snapshot->files, file->path, tree_file_ref(file));
 }
 
 void snapshot_remove(Snapshot *snapshot, const char *path)
 {
-    g_clear_pointer(&snapshot->by_name, g_hash_table_unref);
+    g_clear_pointer(&snapshot->by_name, name_index_free);
     g_hash_table_remove(snapshot->files, path);
 }
 
@@ -227,6 +240,18 @@ static bool add_submodule(Walk *walk, const git_oid *id, int depth, GError **err
     return add_commit(walk, inner, commit, depth + 1, error);
 }
 
+static TreeFile *file_shared(Repo *repo, const char *path, const char *id, FileKind kind)
+{
+    if (!repo->last_files)
+        repo->last_files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)tree_file_unref);
+    TreeFile *file = g_hash_table_lookup(repo->last_files, path);
+    if (!file || file->kind != kind || !g_str_equal(file->id, id)) {
+        file = tree_file_in_repo(path, repo, id, kind);
+        g_hash_table_replace(repo->last_files, file->path, file);
+    }
+    return file;
+}
+
 static bool add_entry(Walk *walk, const git_tree_entry *entry, int depth, GError **error)
 {
     git_filemode_t mode = git_tree_entry_filemode(entry);
@@ -239,9 +264,8 @@ static bool add_entry(Walk *walk, const git_tree_entry *entry, int depth, GError
                              error) &&
                add_tree(walk, tree, depth + 1, error);
     }
-    g_autoptr(TreeFile) file =
-        tree_file_in_repo(walk->path->str, walk->repo, git_oid_tostr_s(git_tree_entry_id(entry)), file_kind(mode));
-    snapshot_put(walk->snapshot, file);
+    snapshot_put(walk->snapshot,
+                 file_shared(walk->repo, walk->path->str, git_oid_tostr_s(git_tree_entry_id(entry)), file_kind(mode)));
     return true;
 }
 
@@ -305,57 +329,54 @@ GPtrArray *snapshot_match(const Snapshot *snapshot, char *const *patterns, char 
     return paths;
 }
 
-typedef struct {
-    GPtrArray *files;
-    Digest digest; /* empty until asked for */
-} Namesakes;
-
-static void namesakes_free(Namesakes *namesakes)
+static void index_under(NameIndex *index, const char *name, TreeFile *file)
 {
-    g_ptr_array_unref(namesakes->files);
-    g_free(namesakes);
+    GSList *list = g_hash_table_lookup(index->lists, name);
+    if (list)
+        list->next = g_slist_prepend(list->next, file);
+    else
+        g_hash_table_insert(index->lists, (char *)name, g_slist_prepend(NULL, file));
 }
 
-static void index_under(Snapshot *snapshot, const char *name, TreeFile *file)
+static void index_file(gpointer path, gpointer file, gpointer index)
 {
-    Namesakes *namesakes = g_hash_table_lookup(snapshot->by_name, name);
-    if (!namesakes) {
-        namesakes = g_new0(Namesakes, 1);
-        namesakes->files = g_ptr_array_new();
-        g_hash_table_insert(snapshot->by_name, (char *)name, namesakes);
-    }
-    g_ptr_array_add(namesakes->files, file);
-}
-
-static void index_file(gpointer path, gpointer file, gpointer snapshot)
-{
-    index_under(snapshot, basename(path), file);
-    index_under(snapshot, SNAPSHOT_ANY_NAME, file);
+    index_under(index, basename(path), file);
     if (((TreeFile *)file)->kind == FILE_LINK)
-        index_under(snapshot, SNAPSHOT_LINKS, file);
+        index_under(index, SNAPSHOT_LINKS, file);
 }
 
 static int compare_files(const void *a, const void *b)
 {
-    return strcmp((*(TreeFile *const *)a)->path, (*(TreeFile *const *)b)->path);
+    return strcmp(((const TreeFile *)a)->path, ((const TreeFile *)b)->path);
+}
+
+static char *digest_namesakes(const Snapshot *snapshot, const char *name)
+{
+    GList *files = g_str_equal(name, SNAPSHOT_ANY_NAME) ? g_hash_table_get_values(snapshot->files) : NULL;
+    for (const GSList *each = g_hash_table_lookup(snapshot->by_name->lists, name); each; each = each->next)
+        files = g_list_prepend(files, each->data);
+    if (!files)
+        return g_strdup("");
+    GChecksum *sum = digest_start();
+    for (files = g_list_sort(files, compare_files); files; files = g_list_delete_link(files, files)) {
+        TreeFile *file = files->data;
+        digest_add(sum, file->path);
+        digest_add(sum, file->kind == FILE_LINK ? tree_file_id(file) : "");
+    }
+    return g_strdup(digest_end(sum).hex);
 }
 
 const char *snapshot_namesakes(Snapshot *snapshot, const char *name)
 {
     if (!snapshot->by_name) {
-        snapshot->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)namesakes_free);
-        g_hash_table_foreach(snapshot->files, index_file, snapshot);
+        snapshot->by_name = g_new(NameIndex, 1);
+        *snapshot->by_name =
+            (NameIndex){g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_slist_free),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+        g_hash_table_foreach(snapshot->files, index_file, snapshot->by_name);
     }
-    Namesakes *namesakes = g_hash_table_lookup(snapshot->by_name, name);
-    if (namesakes && !*namesakes->digest.hex) {
-        GChecksum *sum = digest_start();
-        g_ptr_array_sort(namesakes->files, compare_files);
-        for (guint i = 0; i < namesakes->files->len; i++) {
-            TreeFile *file = namesakes->files->pdata[i];
-            digest_add(sum, file->path);
-            digest_add(sum, file->kind == FILE_LINK ? tree_file_id(file) : "");
-        }
-        namesakes->digest = digest_end(sum);
-    }
-    return namesakes ? namesakes->digest.hex : "";
+    char *digest = g_hash_table_lookup(snapshot->by_name->digests, name);
+    if (!digest)
+        g_hash_table_insert(snapshot->by_name->digests, g_strdup(name), digest = digest_namesakes(snapshot, name));
+    return digest;
 }

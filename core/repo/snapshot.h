@@ -35,12 +35,14 @@ GBytes *tree_file_read(TreeFile *file, GError **error);
 /* The same as a string. The caller frees it. */
 char *tree_file_text(TreeFile *file, GError **error);
 
+typedef struct NameIndex NameIndex;
+
 typedef struct {
     GHashTable *files;             /* path to TreeFile */
     GPtrArray *missing_submodules; /* paths whose commits this clone lacks */
 
     /* Private. */
-    GHashTable *by_name;
+    NameIndex *by_name;
 } Snapshot;
 
 Snapshot *snapshot_new(void);
