@@ -107,13 +107,11 @@ static bool add_comparisons(Database *database, const StoreContest *contest, con
     return true;
 }
 
-bool store_contest_add(Store *store, const StoreContest *contest, GError **error)
+static bool add_contest(Store *store, const StoreContest *contest, GError **error)
 {
     Database *database = store->database;
-    g_autoptr(Transaction) transaction = transaction_begin(database, error);
     int64_t id;
-    if (!transaction ||
-        !database_insert(
+    if (!database_insert(
             database, "INSERT INTO contest (run, purpose, node, measured_at) VALUES (?, ?, ?, strftime('%s', 'now'))",
             PARAMETERS(value_integer(store->run_id), value_text(contest->purpose), value_text(contest->node)), &id,
             error))
@@ -126,6 +124,14 @@ bool store_contest_add(Store *store, const StoreContest *contest, GError **error
     return add_comparisons(database, contest, timing_ids, error) &&
            database_run(database,
                         "UPDATE contest SET anchor = (SELECT id FROM revision WHERE commit_id = ?) WHERE id = ?",
-                        PARAMETERS(value_text(contest->anchor_id), value_integer(id)), error) &&
-           transaction_commit(transaction, error);
+                        PARAMETERS(value_text(contest->anchor_id), value_integer(id)), error);
+}
+
+bool store_contests_add(Store *store, const StoreContest *contests, size_t count, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_begin(store->database, error);
+    for (size_t i = 0; transaction && i < count; i++)
+        if (!add_contest(store, &contests[i], error))
+            return false;
+    return transaction && transaction_commit(transaction, error);
 }

@@ -74,6 +74,12 @@ typedef struct {
     const char *node;      /* the name of the machine */
 } StoreContest;
 
-bool store_contest_add(Store *store, const StoreContest *contest, GError **error);
+/* All or none, with one wait for the disk. */
+bool store_contests_add(Store *store, const StoreContest *contests, size_t count, GError **error);
+
+static inline bool store_contest_add(Store *store, const StoreContest *contest, GError **error)
+{
+    return store_contests_add(store, contest, 1, error);
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)

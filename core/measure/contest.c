@@ -306,16 +306,21 @@ static void time_seats(Contest *contest)
     }
 }
 
+bool contests_end(Contest *const *contests, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool is_clear = judge_all(contests[i]);
+        contests[i]->is_over = true;
+        if (!is_clear)
+            judge_all(contests[i]);
+        time_seats(contests[i]);
+    }
+    return record_contests(contests, count, error);
+}
+
 bool contest_end(Contest *contest, GError **error)
 {
-    if (contest->is_over)
-        return true;
-    bool is_clear = judge_all(contest);
-    contest->is_over = true;
-    if (!is_clear)
-        judge_all(contest);
-    time_seats(contest);
-    return record_contest(contest, error);
+    return contest->is_over || contests_end(&contest, 1, error);
 }
 
 bool contest_play(Contest *contest, double share, GError **error)

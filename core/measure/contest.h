@@ -74,6 +74,9 @@ Pair *contest_pair(Contest *contest, Entry *baseline, Entry *candidate, Aim aim)
 bool contest_play(Contest *contest, double share, GError **error);
 bool contest_end(Contest *contest, GError **error);
 
+/* Ends several of one bench that are not over, and stores them in one write. */
+bool contests_end(Contest *const *contests, size_t count, GError **error);
+
 /* Plays to the end. */
 bool contest_run(Contest *contest, GError **error);
 

@@ -96,8 +96,20 @@ static bool play_pass(Bench *bench, const Duels *duels, double share, Verdict fo
     return true;
 }
 
+/* In a gate these are nearly all, and a write to the store for each would take longer than timing the rest. */
+static bool end_unplayed(const Duels *duels, GError **error)
+{
+    g_autoptr(GPtrArray) contests = g_ptr_array_new();
+    for (guint i = 0; i < duels->all->len; i++)
+        if (!needs_rounds(duels->all->pdata[i]))
+            g_ptr_array_add(contests, ((Duel *)duels->all->pdata[i])->contest);
+    return contests_end((Contest **)contests->pdata, contests->len, error);
+}
+
 static bool play(Bench *bench, const Duels *duels, Verdict sought, GError **error)
 {
+    if (!end_unplayed(duels, error))
+        return false;
     if (sought && duels->all->len > 1 && !play_pass(bench, duels, FIRST_PASS_SHARE, VERDICT_INCONCLUSIVE, error))
         return false;
     return play_pass(bench, duels, 1, sought && duels_count(duels, sought) ? sought : VERDICT_INCONCLUSIVE, error);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { POINTS_OF_A_LAB = 128, MOST_POINTS_AT_ONCE = 64, MOST_WAITING_SEATS = 256 };
+enum { POINTS_OF_A_LAB = 128, MOST_POINTS_AT_ONCE = 64, MOST_WAITING_SEATS = 64 };
 
 /* Commits are built together while that takes no longer than this, so that slow ones are stored as they come. */
 static const double BATCH_S = 10;
@@ -26,7 +26,7 @@ typedef struct {
     GHashTable *anchors; /* commit to what anchor_prepare() gave, in this lab */
 
     /* Outcomes that need no rounds wait here, to be stored many at a time. */
-    GHashTable *waiting; /* anchor to a Contest of twins; "" to one of failures */
+    GPtrArray *waiting; /* of Contest: those with an anchor hold twins, and the others failures */
     GPtrArray *alignments;
 } Filler;
 
@@ -158,44 +158,35 @@ static bool choose_anchor(Filler *filler, FillSeries *series, const Entry *entry
 
 static bool store_waiting(Filler *filler, GError **error)
 {
-    GHashTableIter each;
-    gpointer contest;
-    bool ok = true;
-    for (g_hash_table_iter_init(&each, filler->waiting); ok && g_hash_table_iter_next(&each, NULL, &contest);)
-        ok = record_contest(contest, error);
-    g_hash_table_remove_all(filler->waiting);
+    bool ok = record_contests((Contest **)filler->waiting->pdata, filler->waiting->len, error);
+    g_ptr_array_set_size(filler->waiting, 0);
     return ok;
 }
 
-static Seat *seat_waiting(Filler *filler, Entry *entry, const char *anchor, GError **error)
+/* Seating looks at every earlier seat, so a contest is kept small. */
+static Seat *seat_waiting(Filler *filler, Entry *entry, const char *anchor)
 {
-    const char *key = anchor ? anchor : "";
-    Contest *contest = g_hash_table_lookup(filler->waiting, key);
-    if (contest && contest->seats->len >= MOST_WAITING_SEATS)
-        return store_waiting(filler, error) ? seat_waiting(filler, entry, anchor, error) : NULL;
-    if (!contest) {
-        contest = contest_new(filler->bench, &(Rules){.purpose = anchor ? "twin" : "matrix", .anchor = anchor});
-        g_hash_table_insert(filler->waiting, (gpointer)key, contest);
+    for (guint i = filler->waiting->len; i-- > 0;) {
+        Contest *contest = filler->waiting->pdata[i];
+        if (contest->seats->len < MOST_WAITING_SEATS && !g_strcmp0(contest->rules.anchor, anchor))
+            return contest_seat(contest, entry);
     }
+    Contest *contest = contest_new(filler->bench, &(Rules){.purpose = anchor ? "twin" : "matrix", .anchor = anchor});
+    g_ptr_array_add(filler->waiting, contest);
     return contest_seat(contest, entry);
 }
 
-static bool add_failure(Filler *filler, const Seat *failed, GError **error)
+static void add_failure(Filler *filler, const Seat *failed)
 {
-    Seat *seat = seat_waiting(filler, failed->entry, NULL, error);
-    if (!seat)
-        return false;
+    Seat *seat = seat_waiting(filler, failed->entry, NULL);
     seat->status = failed->status;
     point_set(&seat->detail, failed->detail);
     filler->fill->failed++;
-    return true;
 }
 
-static bool add_twin(Filler *filler, const FillSeries *series, Entry *entry, GError **error)
+static void add_twin(Filler *filler, const FillSeries *series, Entry *entry)
 {
-    Seat *seat = seat_waiting(filler, entry, series->anchor, error);
-    if (!seat)
-        return false;
+    Seat *seat = seat_waiting(filler, entry, series->anchor);
     const StoreOutcome *twin = &series->twin;
     seat->ns = twin->median_ns;
     seat->low_ns = twin->low_ns;
@@ -203,7 +194,6 @@ static bool add_twin(Filler *filler, const FillSeries *series, Entry *entry, GEr
     seat->ratio_to_anchor = twin->ratio_to_anchor;
     entry->figures = (Figures){twin->cpu_ns, twin->peak_bytes, twin->allocations, twin->allocated_bytes};
     filler->fill->twins++;
-    return true;
 }
 
 /* Leaves the series' `twin` with no status if the program has not been timed. */
@@ -227,14 +217,16 @@ static bool sort_cell(Filler *filler, const Seat *seat, GPtrArray *untimed, GErr
     if ((seat->status == STATUS_OK && !choose_anchor(filler, series, entry, commit, error)) ||
         !check_stored(filler, series, commit, entry, &is_stored, error))
         return false;
-    filler->fill->skipped += is_stored;
-    if (is_stored || seat->status != STATUS_OK)
-        return is_stored || add_failure(filler, seat, error);
-    if (!find_twin(filler, series, entry, error))
+    if (is_stored)
+        filler->fill->skipped++;
+    else if (seat->status != STATUS_OK)
+        add_failure(filler, seat);
+    else if (!find_twin(filler, series, entry, error))
         return false;
-    if (series->twin.status)
-        return add_twin(filler, series, entry, error);
-    g_ptr_array_add(untimed, entry);
+    else if (series->twin.status)
+        add_twin(filler, series, entry);
+    else
+        g_ptr_array_add(untimed, entry);
     return true;
 }
 
@@ -429,7 +421,7 @@ Fill *fill_run(Bench *bench, const FillOrder *order, GError **error)
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)contest_free);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func((GDestroyNotify)contest_free);
     g_autoptr(GPtrArray) alignments = g_ptr_array_new_with_free_func((GDestroyNotify)alignment_free);
     Filler filler = {bench, order, fill, series, 0, cases, false, anchors, waiting, alignments};
     return learn_ends(&filler, error) && fill_all(&filler, error) ? g_steal_pointer(&fill) : NULL;

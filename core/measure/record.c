@@ -89,12 +89,9 @@ static StoreComparison comparison_of(const Contest *contest, const Pair *pair)
                              pair->ratio, pair->low, pair->high};
 }
 
-bool record_contest(const Contest *contest, GError **error)
+static bool make_row(const Contest *contest, StoreContest *row, GPtrArray *owner, GError **error)
 {
     const Bench *bench = contest->bench;
-    if (!bench->store)
-        return true;
-    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(g_free);
     StoreTiming *timings = owned(owner, g_new(StoreTiming, contest->seats->len));
     StoreComparison *comparisons = owned(owner, g_new(StoreComparison, contest->pairs->len));
     for (guint i = 0; i < contest->seats->len; i++) {
@@ -105,10 +102,22 @@ bool record_contest(const Contest *contest, GError **error)
     }
     for (guint i = 0; i < contest->pairs->len; i++)
         comparisons[i] = comparison_of(contest, contest->pairs->pdata[i]);
-    /* After an interrupt there is no lock to be had, and the rounds are worth more than the quiet. */
-    g_autoptr(HostLock) lock G_GNUC_UNUSED = host_lock(HOST_WORKING, NULL);
-    StoreContest row = {
+    *row = (StoreContest){
         contest->rules.purpose, timings, contest->seats->len, comparisons, contest->pairs->len, contest->rules.anchor,
         lab_node(bench->lab)};
-    return store_contest_add(bench->store, &row, error);
+    return true;
+}
+
+bool record_contests(Contest *const *contests, size_t count, GError **error)
+{
+    if (!count || !contests[0]->bench->store)
+        return true;
+    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(g_free);
+    StoreContest *rows = owned(owner, g_new(StoreContest, count));
+    for (size_t i = 0; i < count; i++)
+        if (!make_row(contests[i], &rows[i], owner, error))
+            return false;
+    /* After an interrupt there is no lock to be had, and the rounds are worth more than the quiet. */
+    g_autoptr(HostLock) lock G_GNUC_UNUSED = host_lock(HOST_WORKING, NULL);
+    return store_contests_add(contests[0]->bench->store, rows, count, error);
 }

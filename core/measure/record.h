@@ -1,6 +1,7 @@
-/* Putting a contest in the store. */
+/* Putting contests in the store. */
 #pragma once
 
 #include "core/measure/contest.h"
 
-bool record_contest(const Contest *contest, GError **error);
+/* They share a bench. */
+bool record_contests(Contest *const *contests, size_t count, GError **error);
