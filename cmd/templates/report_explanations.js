@@ -100,7 +100,7 @@ function accountCard({a, b, kernel, ratio, started_at}, account) {
             `${kernel} `,
             isClear ? measuredChange('time', {ratio, low, high}) : html('span.faint', `(${account.verdict})`)
         ),
-        `A: ${pointText(a)}. B: ${pointText(b)}${variant && `, with ${variant}`}. Explained on ${dateText(started_at)}.`,
+        `A: ${pointText(a)}; B: ${pointText(b)}${variant && ` (${variant})`}; on ${dateText(started_at)}`,
         ...accountParts(account)
     );
 }

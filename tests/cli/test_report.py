@@ -1,4 +1,4 @@
-"""`perfhunt report`, and its page in headless Chromium. With SCREENSHOTS=FOLDER, pictures of the page are kept there."""
+"""`perfhunt report`, and its page in headless Chromium. With SCREENSHOTS=FOLDER, pictures of it are kept there."""
 
 import json
 import math
@@ -99,7 +99,7 @@ class Command(Case):
         folder = self.folder({"k.c": kernel(100)})
         folder.run("matrix", "k.c", "--cc", "cc", "--target=")
         self.assertIn("report -o report.html", folder.run("report", status=2).err)
-        self.assertIn("cannot write no/page.html: No such file", folder.run("report", "-o", "no/page.html", status=2).err)
+        self.assertIn("cannot write no/a.html: No such file", folder.run("report", "-o", "no/a.html", status=2).err)
         self.assertIn("No space left", folder.run("report", "-o", "/dev/full", status=2).err)
         self.assertIn("is the store", folder.run("report", "-o", folder.store, status=2).err)
         self.assertIn("there are: work", folder.run("report", "-o", "-", "-k", "nothing", status=2).err)
@@ -124,7 +124,7 @@ class PageCase(Case):
     def check_quiet(self):
         self.assertEqual(self.browser.problems, [])
         self.assertEqual([url.split("#")[0] for url in self.browser.requests], [self.page.as_uri()])
-        self.assertNotRegex(self.texts("main")[0], r"NaN|undefined|null|Infinity")
+        self.assertNotRegex(self.texts("main")[0], r"NaN|undefined(?! reference)|null|Infinity")
 
     def each(self, selector, expression):
         return self.browser.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})")
@@ -137,7 +137,7 @@ class PageCase(Case):
 
     def hover(self, selector, share=0.5):
         """The tooltip, with the pointer at that share of the first match's width."""
-        self.each(selector, f"e === document.querySelector({json.dumps(selector)}) && e.scrollIntoView({{block: 'center'}})")
+        self.browser.evaluate(f"document.querySelector({json.dumps(selector)}).scrollIntoView({{block: 'center'}})")
         box = self.each(selector, "e.getBoundingClientRect().toJSON()")[0]
         x, y = box["x"] + share * box["width"], box["y"] + box["height"] / 2
         self.browser.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
@@ -176,7 +176,8 @@ class Measured(PageCase):
         repo.run("compare", "flags=-DFACTOR=1", "flags=-DFACTOR=2", "-k", "n=10$", status=1)
         repo.run("matrix", "--rev", "v1..HEAD", *variants)
         with editing(repo) as store:
-            store.execute("INSERT INTO explanation VALUES (1, 1, 'v1', 'HEAD', 'sum/n=1000', 3, ?)", [json.dumps(ACCOUNT)])
+            row = "v1", "HEAD", "sum/n=1000", 3, json.dumps(ACCOUNT)
+            store.execute("INSERT INTO explanation (run, a, b, kernel, ratio, document) VALUES (1, ?, ?, ?, ?, ?)", row)
 
     def test_regressions_come_first_and_text_stays_text(self):
         self.open(self.project)
@@ -186,8 +187,9 @@ class Measured(PageCase):
         )
         self.assertEqual(self.texts("#regressions h3")[0], f"▲ 3.00× slower at {self.culprit} {MARKUP}")
         self.assertEqual(self.each("img", "1"), [])
-        self.assertIn(self.texts("#regressions .command code")[0], [s["command"] for s in self.project.json("history")["steps"]])
-        self.assertRegex(self.texts("#regressions .card")[-1], r"sum/n=10 gcc -DFACTOR=2 \w+ gcc -DFACTOR=1 ▲ 2.00× slower")
+        commands = [step["command"] for step in self.project.json("history")["steps"]]
+        self.assertIn(self.texts("#regressions .command code")[0], commands)
+        self.assertRegex(self.texts("#regressions tr")[-1], r"sum/n=10 gcc -DFACTOR=2 \w+ gcc -DFACTOR=1 ▲ 2.00×")
 
     def test_matrix_distributions_and_scaling(self):
         self.open(self.project)
@@ -215,7 +217,7 @@ class Measured(PageCase):
         self.assertIn(f"{self.culprit} {MARKUP} sum/n=1000 gcc -DFACTOR=1 ▲ 3.00× slower", self.texts("#bisects tr")[1])
         stored = self.project.rows("SELECT substr(commit_id, 1, 10), ratio FROM comparisons WHERE run_id = 1")
         shown = [re.search(r" (\w{10}) .* ([\d.]+)×", row).groups() for row in self.texts("#bisects h4 + div tbody tr")]
-        self.assertCountEqual([(commit, float(ratio)) for commit, ratio in shown], [(c, round(r, 2)) for c, r in stored])
+        self.assertCountEqual([(c, float(r)) for c, r in shown], [(c, round(r, 2)) for c, r in stored])
         account = self.texts("#explanations")[0]
         for part in "lost-vectors sum<int> The loop", "1.00 µs 3.00 µs +2.00 µs", "-O3 ▼ 2.00× faster", MARKUP:
             self.assertIn(part, account)
@@ -356,7 +358,22 @@ class Stored(PageCase):
         self.assertRegex(self.walk(1)[0], "ca\ufffdeé{153}[.]{3} ")
         self.assertIn("cannot be read", self.texts("#explanations")[0])
 
-    def test_a_store_too_large_for_the_page_keeps_its_steps(self):
+    def test_a_history_too_long_for_the_page_is_thinned_around_its_step(self):
+        written = Written(self, 1)
+        written.add({0: 300})
+        written.store.executescript("""
+            WITH n(i) AS (VALUES (2) UNION ALL SELECT i + 1 FROM n WHERE i < 16000)
+            INSERT INTO revision SELECT i, printf('%010d%030d', i, 0), printf('%.160c', '<'), i FROM n;
+            INSERT INTO timing (contest, series, revision, dirty, status, median_ns)
+            SELECT 1, 1, id, 0, 'ok', CASE WHEN id < 7777 THEN 100 ELSE 300 END FROM revision WHERE id > 1;
+        """)
+        self.open(written.repo)
+        self.assertLess(self.page.stat().st_size, 10_000_000)
+        self.assertRegex(self.texts("#summary")[0], r"Left out to keep the page small: 7,99\d points\.")
+        self.assertRegex(self.texts("#regressions h3")[0], "▲ 3.00× slower .*0000007777")
+        self.assertIn("100 ns", self.hover("#history svg", 0.3))
+
+    def test_a_store_too_wide_for_the_page_keeps_its_steps(self):
         written = Written(self, 12)
         written.add({i: 100 if i < 6 else 900 for i in range(12)}, name="zebra")
         written.store.executescript("""
