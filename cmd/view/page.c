@@ -1,6 +1,7 @@
 #include "cmd/view/page.h"
 
 #include "cmd/view/page_data.h"
+#include "core/config/error.h"
 
 enum { MOST_DATA_BYTES = 9700000 };
 
@@ -9,33 +10,39 @@ extern const char embedded_report_html[], embedded_report_css[], embedded_report
     embedded_report_matrix_js[], embedded_report_history_js[], embedded_report_spread_js[],
     embedded_report_bisects_js[], embedded_report_explanations_js[], embedded_report_main_js[];
 
+/* In JSON a `<` can only stand in a string, where its escape keeps it from ending the element. */
 static char *dump(const json_t *data)
 {
-    return json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(9));
-}
-
-/* In JSON a `<` can only stand in a string, where its escape keeps it from ending the element. */
-static char *escape(const char *json)
-{
+    g_autofree char *json = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(9));
     g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
     return g_strjoinv("\\u003c", pieces);
+}
+
+static size_t thinnable_bytes(const json_t *data, const PagePoints *points)
+{
+    g_autofree char *commits = dump(json_object_get(data, "commits"));
+    return (points->bytes + strlen(commits)) * points->thinnable / MAX(points->count, 1);
 }
 
 static char *fitted_data(const PageSource *source, GError **error)
 {
     for (PageLimits limits = {.stride = 1, .series = 20000, .steps = 4000};;) {
-        size_t thinnable_bytes = 0;
-        json_auto_t *data = page_data(source, &limits, &thinnable_bytes, error);
+        PagePoints points;
+        json_auto_t *data = page_data(source, &limits, &points, error);
         if (!data)
             return NULL;
-        g_autofree char *json = dump(data), *text = escape(json);
+        g_autofree char *text = dump(data);
         size_t size = strlen(text);
-        if (size <= MOST_DATA_BYTES || limits.series == 1)
+        if (size <= MOST_DATA_BYTES)
             return g_steal_pointer(&text);
-        if (thinnable_bytes > size / 3)
+        if (thinnable_bytes(data, &points) > size / 3)
             limits.stride *= 2;
-        else
+        else if (limits.series > 1)
             limits = (PageLimits){limits.stride, limits.series / 2, limits.steps / 2};
+        else {
+            error_set(error, "the page would take over 10 MB; narrow it with -k or a range");
+            return NULL;
+        }
     }
 }
 

@@ -12,14 +12,14 @@ enum {
     MOST_IN_A_LIST = 200, /* of one bisect or explanation */
     MOST_EXPLANATIONS = 30,
     EXPLANATION_BYTES = 1500000, /* of all together */
-    COMMIT_BYTES = 80,           /* about */
+
 };
 
 typedef struct {
     PageTables *tables;
     const PageLimits *limits;
     GPtrArray *failures;
-    size_t thinnable_bytes;
+    PagePoints points;
     struct {
         guint series, points, steps, slowdowns, bisects, explanations;
     } left_out;
@@ -48,20 +48,19 @@ static json_t *points_of(Writer *writer, const HistorySeries *series)
     g_autoptr(GHashTable) landmarks = landmarks_of(series);
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     HistoryPoint *points = (HistoryPoint *)series->points->data;
-    size_t thinnable = 0, commits = json_array_size(writer->tables->commits);
     for (guint i = 0; i < series->points->len; i++) {
         bool is_needed = i == 0 || i + 1 == series->points->len || points[i].failure != points[i - 1].failure ||
                          points[i].failure != points[i + 1].failure ||
                          g_hash_table_contains(landmarks, GUINT_TO_POINTER(points[i].place));
         if (!is_needed && i % writer->limits->stride)
             continue;
-        thinnable += !is_needed;
+        writer->points.thinnable += !is_needed;
         g_ptr_array_add(kept, &points[i]);
         page_commit(writer->tables, commit_at(writer, points[i].place)->id);
     }
     g_autofree char *text = packed_points(kept, series->metric, writer->failures);
-    size_t bytes = strlen(text) + COMMIT_BYTES * (json_array_size(writer->tables->commits) - commits);
-    writer->thinnable_bytes += bytes * thinnable / MAX(kept->len, 1);
+    writer->points.count += kept->len;
+    writer->points.bytes += strlen(text);
     writer->left_out.points += series->points->len - kept->len;
     return json_string_nocheck(text);
 }
@@ -195,7 +194,7 @@ static json_t *metrics(void)
     return all;
 }
 
-json_t *page_data(const PageSource *source, const PageLimits *limits, size_t *thinnable_bytes, GError **error)
+json_t *page_data(const PageSource *source, const PageLimits *limits, PagePoints *points, GError **error)
 {
     g_auto(PageTables) tables = page_tables_new(source);
     g_autoptr(GPtrArray) failures = g_ptr_array_new();
@@ -213,6 +212,6 @@ json_t *page_data(const PageSource *source, const PageLimits *limits, size_t *th
                                   writer.left_out.points, "steps", writer.left_out.steps, "comparisons",
                                   writer.left_out.slowdowns, "bisects", writer.left_out.bisects, "explanations",
                                   writer.left_out.explanations));
-    *thinnable_bytes = writer.thinnable_bytes;
+    *points = writer.points;
     return json_incref(data);
 }

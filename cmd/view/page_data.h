@@ -10,5 +10,10 @@ typedef struct {
     guint series, steps; /* the most; the worst steps and their series are kept first */
 } PageLimits;
 
-/* `thinnable_bytes` becomes about what the points take that a longer stride could leave out, with their commits. */
-json_t *page_data(const PageSource *source, const PageLimits *limits, size_t *thinnable_bytes, GError **error);
+/* Of the points that were kept. */
+typedef struct {
+    size_t count, bytes;
+    size_t thinnable; /* how many a longer stride could leave out */
+} PagePoints;
+
+json_t *page_data(const PageSource *source, const PageLimits *limits, PagePoints *points, GError **error);
