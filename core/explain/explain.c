@@ -81,6 +81,7 @@ static void fit_growth(Explanation *explanation)
     for (guint i = 0; i < growth_parameters(name); i++) {
         Growth before, after;
         if (!growth_fit(a, name, i, &before) || !growth_fit(b, name, i, &after) ||
+            !(growth_is_real(&before) || growth_is_real(&after)) ||
             (explanation->has_growth && !growth_is_steeper(&before, &after)))
             continue;
         explanation->has_growth = true;

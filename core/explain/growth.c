@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { LEAST_VALUES = 3 };
-static const double LEAST_SPAN = 4, LEAST_RISE = 0.6, LEAST_STEP_RISE = 0.45;
+static const double LEAST_SPAN = 4, LEAST_EXPONENT = 0.3, LEAST_RISE = 0.6, LEAST_STEP_RISE = 0.45;
 
 struct Sweep {
     GPtrArray *cases; /* each split at its slashes */
@@ -109,6 +109,11 @@ bool growth_fit(const Sweep *sweep, const char *through, guint index, Growth *gr
     if (held[index + 1][length])
         g_snprintf(growth->parameter, sizeof growth->parameter, "%.*s", (int)length, held[index + 1]);
     return true;
+}
+
+bool growth_is_real(const Growth *growth)
+{
+    return MIN(growth->exponent, MIN(growth->steps[0], growth->steps[1])) >= LEAST_EXPONENT;
 }
 
 bool growth_is_steeper(const Growth *a, const Growth *b)

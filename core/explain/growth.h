@@ -29,6 +29,9 @@ bool growth_fit(const Sweep *sweep, const char *through, guint index, Growth *gr
 /* How many parameters a case has. */
 guint growth_parameters(const char *name);
 
+/* Whether the time keeps rising with the parameter, as it does not with one that only picks a mode. */
+bool growth_is_real(const Growth *growth);
+
 /* Whether B's order is the higher. One step alone may be the edge of a cache, so it must show in both. */
 bool growth_is_steeper(const Growth *a, const Growth *b);
 

@@ -1,0 +1,90 @@
+#include "cmd/why.h"
+
+enum { LONGEST_POINT = 100 };
+
+static void add_option(GStrvBuilder *words, const char *option, const char *value)
+{
+    g_autofree char *joined = value && *value == '-' ? g_strconcat(option, "=", value, NULL) : NULL;
+    if (value && *value)
+        g_strv_builder_add_many(words, joined ? joined : option, joined ? NULL : value, NULL);
+}
+
+/* A search may have spelled a target out in dozens of flags; then the ends say the same more briefly. */
+static void choose_points(const Finding *finding, const Point **a, const Point **b)
+{
+    const Effect *effect = &culprit_worst(finding->culprits->pdata[0])->effect;
+    *a = effect->baseline->point;
+    *b = effect->candidate->point;
+    if (MAX(strlen((*a)->flags), strlen((*b)->flags)) <= LONGEST_POINT || !point_differs(*a, *b, AXIS_FLAGS))
+        return;
+    const Point *mixed = *b;
+    for (guint i = finding->ends->all->len; i > 0; i--) {
+        const Pair *ends = ((Duel *)finding->ends->all->pdata[i - 1])->pair;
+        bool is_alike =
+            (ends->verdict == VERDICT_SLOWER || ends->verdict == VERDICT_FASTER) &&
+            !(point_differences(ends->candidate->entry->point, mixed) & ~(1U << AXIS_FLAGS | 1U << AXIS_TARGET));
+        *a = is_alike ? ends->baseline->entry->point : *a;
+        *b = is_alike ? ends->candidate->entry->point : *b;
+    }
+}
+
+/* The whole of a sweep, so that its growth shows. */
+static void add_kernel(GStrvBuilder *words, const char *name)
+{
+    g_autofree char *kernel = g_regex_escape_string(name, (int)strcspn(name, "/")),
+                    *pattern = g_strconcat("^", kernel, "$", NULL);
+    add_option(words, "-k", pattern);
+}
+
+static void add_shared(GStrvBuilder *words, const Job *job, const Point *point, unsigned spelled)
+{
+    if (!(spelled & 1U << AXIS_KERNEL))
+        add_kernel(words, point->kernel);
+    const char *const values[AXIS_ENV] = {
+        [AXIS_SUITE] = job->config->suites->len > 1 ? point->suite : NULL,
+        [AXIS_CC] = g_str_equal(point->cc, POINT_OWN_CC) ? NULL : point->cc,
+        [AXIS_FLAGS] = point->flags,
+        [AXIS_TARGET] = point->target,
+        [AXIS_HOST] = job_remote_host(job, point->host) ? point->host : NULL,
+    };
+    for (Axis axis = 0; axis < AXIS_ENV; axis++) {
+        g_autofree char *option = g_strconcat("--", axis_name(axis), NULL);
+        add_option(words, option, spelled & 1U << axis ? NULL : values[axis]);
+    }
+    for (char **assignment = point->env; !(spelled & 1U << AXIS_ENV) && *assignment; assignment++)
+        add_option(words, "--env", *assignment);
+}
+
+static void add_job(GStrvBuilder *words, const Job *job)
+{
+    const char *const OPTIONS[][2] = {{"--build", job->commands.build}, {"--run", job->commands.run},
+                                      {"--read", job->commands.read},   {"--pattern", job->commands.pattern},
+                                      {"--timeout", job->timeout_text}, {"--db", job->db}};
+    for (size_t i = 0; i < G_N_ELEMENTS(OPTIONS); i++)
+        add_option(words, OPTIONS[i][0], OPTIONS[i][1]);
+    if (job->has_own_kernels)
+        g_strv_builder_add(words, "--own-kernels");
+    for (guint i = 0; i < job->files->len; i++)
+        g_strv_builder_add(words, job->files->pdata[i]);
+}
+
+char *why_command(const Job *job, const Finding *finding)
+{
+    const Effect *effect = finding->culprits->len ? &culprit_worst(finding->culprits->pdata[0])->effect : NULL;
+    if (!effect || effect->is_bound || job->bench.metric != METRIC_TIME)
+        return NULL;
+    const Point *a, *b;
+    choose_points(finding, &a, &b);
+    unsigned spelled = point_differences(a, b) | 1U << AXIS_REVISION;
+    /* An option cannot say "none", which the file may have values in place of. */
+    spelled |= (unsigned)(!*b->flags && (*job->config->flags || !effect->candidate->is_command)) << AXIS_FLAGS |
+               (unsigned)(*b->target ? strchr(b->target, ',') != NULL : *job->config->target != NULL) << AXIS_TARGET;
+    bool is_gain = effect->ratio < 1;
+    g_autofree char *fast = point_words(is_gain ? b : a, spelled), *slow = point_words(is_gain ? a : b, spelled);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "perfhunt", "explain", fast, slow, NULL);
+    add_shared(words, job, b, spelled);
+    add_job(words, job);
+    g_auto(GStrv) all = g_strv_builder_end(words);
+    return flags_join(all);
+}
