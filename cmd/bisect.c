@@ -7,6 +7,7 @@
  *       252 µs → 2.24 ms, which is the whole difference between v1.0 and HEAD
  *
  *     412 commits, 23 touching the kernel, 7 programs timed, 6 built, 2.1 s
+ *     Why: perfhunt explain 8d41e07c55 3f9c2ab01d -k '^argmin$' --cc clang-19 --flags=-O3 --target native
  */
 #include "cmd/job.h"
 
@@ -14,6 +15,7 @@
 #include "cmd/view/finding.h"
 #include "cmd/view/plan.h"
 #include "cmd/view/terminal.h"
+#include "cmd/why.h"
 #include "core/config/error.h"
 #include "core/search/bisect.h"
 #include "probes/text.h"
@@ -112,6 +114,7 @@ static ExitStatus run(Job *job, Options *options, GError **error)
         return EXIT_ERROR;
     g_autofree char *good = end_label(job->operands->len ? texts[0] : ((Point *)pairs->pdata[0])->revision),
                     *bad = end_label(texts[1]);
+    g_autofree char *why = why_command(job, finding);
     FindingView view = {&inquiry,
                         finding,
                         pairs,
@@ -119,7 +122,8 @@ static ExitStatus run(Job *job, Options *options, GError **error)
                         bad,
                         job->is_verbose,
                         (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC,
-                        job->settings.seed};
+                        job->settings.seed,
+                        why};
     terminal_clear_progress();
     (job->is_json ? finding_print_json : finding_print)(&view);
     return STATUSES[finding->verdict];

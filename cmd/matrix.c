@@ -11,6 +11,7 @@
 
 #include "cmd/fill.h"
 #include "cmd/hosts.h"
+#include "cmd/view/growths.h"
 #include "cmd/view/json.h"
 #include "cmd/view/plan.h"
 #include "cmd/view/spread.h"
@@ -40,6 +41,7 @@ typedef struct {
     const Job *job;
     json_t *cells, *surprises;
     guint rows, timed;
+    Growths *growths;
 } Report;
 
 static const char *target_label(const Point *point)
@@ -187,7 +189,7 @@ static void add_json(Report *report, const Row *row)
 
 static json_t *json_of_row(const Job *job, const Row *row)
 {
-    Report report = {job, json_array(), json_array(), 0, 0};
+    Report report = {job, json_array(), json_array(), 0, 0, NULL};
     add_json(&report, row);
     return json_pack("{so so}", "cells", report.cells, "surprises", report.surprises);
 }
@@ -199,6 +201,7 @@ static void on_row(const Row *row, void *data)
         add_json(report, row);
     else
         print_row(report, row);
+    growths_add(report->growths, row);
     report->rows++;
     report->timed += row->best != NULL;
 }
@@ -224,15 +227,18 @@ static bool run(Job *job, const char *revision, FillOptions *fill, GError **erro
         return plan_print(job, points, 1, false, error);
 
     json_auto_t *cells = json_array(), *surprises = json_array();
-    Report report = {job, cells, surprises, 0, 0};
+    g_autoptr(Growths) growths = growths_new();
+    Report report = {job, cells, surprises, 0, 0, growths};
     if (!grid_run(&job->bench, points, on_row, &report, error))
         return false;
     if (!report.rows)
         return job_refuse_kernel(job, points, error);
     terminal_clear_progress();
     if (job->is_json)
-        json_print(
-            json_pack("{sO sO sI}", "cells", cells, "surprises", surprises, "seed", (json_int_t)job->settings.seed));
+        json_print(json_pack("{sO sO so sI}", "cells", cells, "surprises", surprises, "growth",
+                             json_of_growths(growths), "seed", (json_int_t)job->settings.seed));
+    else
+        growths_print(growths);
     return report.timed || error_set(error, "no cell could be timed");
 }
 

@@ -237,4 +237,6 @@ void finding_print(const FindingView *view)
     for (guint i = 0; i < finding->notes->len; i++)
         terminal_line(COLOUR_NONE, "%s", (char *)finding->notes->pdata[i]);
     print_cost(view);
+    if (view->why)
+        terminal_line(COLOUR_NONE, "Why: %s", view->why);
 }

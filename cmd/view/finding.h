@@ -11,6 +11,7 @@ typedef struct {
     bool is_verbose;
     double elapsed_s;
     guint32 seed;
+    const char *why; /* the command that explains it, or NULL */
 } FindingView;
 
 void finding_print(const FindingView *view);

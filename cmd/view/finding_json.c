@@ -79,11 +79,11 @@ void finding_print_json(const FindingView *view)
     json_t *notes = json_of_texts(of_ends);
     for (guint i = 0; i < finding->notes->len; i++)
         json_array_append_new(notes, json_of_text(finding->notes->pdata[i]));
-    json_print(json_pack("{ss si so so so so so so si sf sf sI}", "verdict", bisect_verdict_name(finding->verdict),
+    json_print(json_pack("{ss si so so so so so so si sf sf so sI}", "verdict", bisect_verdict_name(finding->verdict),
                          "builds", bench->lab->builds, "culprits", culprits, "candidates", candidates, "notes", notes,
                          "good", json_of_text(((Point *)view->pairs->pdata[0])->revision), "bad",
                          json_of_text(((Point *)view->pairs->pdata[1])->revision), "ends",
                          json_of_duels(finding->ends, view->is_verbose), "timed", (int)g_hash_table_size(bench->timed),
-                         "building_s", bench->lab->building_s, "timing_s", bench->lab->timing_s, "seed",
-                         (json_int_t)view->seed));
+                         "building_s", bench->lab->building_s, "timing_s", bench->lab->timing_s, "why",
+                         json_of_text(view->why), "seed", (json_int_t)view->seed));
 }
