@@ -15,6 +15,7 @@
  */
 #include "cmd/job.h"
 
+#include "cmd/hosts.h"
 #include "cmd/view/explanation.h"
 #include "cmd/view/flame.h"
 #include "cmd/view/json.h"
@@ -97,6 +98,12 @@ static GPtrArray *plan_sides(const Job *job, GError **error)
 static ExitStatus run(Job *job, const Options *options, GError **error)
 {
     g_autoptr(GPtrArray) pairs = plan_sides(job, error);
+    if (pairs && crew_is_needed(job, pairs, false)) {
+        if (!options->flame_path)
+            return hosts_ask_each(job, "explain", pairs, options->is_markdown, error);
+        error_set(error, "--flame draws one host's graph; give --host one name");
+        return EXIT_ERROR;
+    }
     if (!pairs || !job_start(job, "explain", pairs, error))
         return EXIT_ERROR;
     if (job->is_dry_run)
