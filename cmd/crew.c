@@ -99,26 +99,36 @@ static void dismiss_spares(const Crew *crew, const Worker *finisher)
     }
 }
 
+static Worker *next_to_end(const Crew *crew, const Job *job)
+{
+    for (guint i = 0; i < crew->workers->len; i++) {
+        Worker *worker = crew->workers->pdata[i];
+        relay_progress(job, worker);
+        if (!worker->is_over && worker->peer->output.fd < 0)
+            return worker;
+    }
+    return NULL;
+}
+
 static bool await_workers(const Crew *crew, const Job *job, GError **error)
 {
-    g_autofree Peer **peers = g_new(Peer *, crew->workers->len);
-    for (guint i = 0; i < crew->workers->len; i++)
+    guint count = crew->workers->len;
+    g_autofree Peer **peers = g_new(Peer *, count);
+    for (guint i = 0; i < count; i++)
         peers[i] = ((Worker *)crew->workers->pdata[i])->peer;
-    for (guint left = crew->workers->len; left;) {
-        if (!peers_wait(peers, crew->workers->len, G_MAXINT64, error))
+    for (guint left = count; left; left--) {
+        Worker *worker;
+        while (!(worker = next_to_end(crew, job)))
+            if (!peers_wait(peers, count, G_MAXINT64, error))
+                return false;
+        end_worker(job, worker);
+        /* Any node that took a piece from this one has said so by now. */
+        if (!peers_wait(peers, count, 0, error))
             return false;
-        for (guint i = 0; i < crew->workers->len; i++) {
-            Worker *worker = crew->workers->pdata[i];
-            relay_progress(job, worker);
-            if (worker->is_over || worker->peer->output.fd >= 0)
-                continue;
-            end_worker(job, worker);
-            left--;
-            if (!worker->failure)
-                dismiss_spares(crew, worker);
-            else if (left && !worker->is_spare)
-                progress_say(&job->bench.progress, 0, "%s", worker->failure);
-        }
+        if (!worker->failure)
+            dismiss_spares(crew, worker);
+        else if (left > 1 && !worker->is_spare)
+            progress_say(&job->bench.progress, 0, "%s", worker->failure);
     }
     return true;
 }

@@ -29,6 +29,7 @@ PH_KERNEL(work) {
     }
 }
 """
+SPINNING_KERNEL = "#include <perfhunt.h>\nvoid spin(void);\nPH_KERNEL(work) { PH_LOOP { spin(); } }\n"
 
 
 def slow_on_two(ns):
@@ -39,6 +40,12 @@ def has_ended(pid):
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
     return True
+
+
+def ancestors(pid):
+    while pid > 1:
+        pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1])
+        yield pid
 
 
 class HostCase(Case):
@@ -83,14 +90,17 @@ class HostCase(Case):
         return repo, commits[4]
 
     def stalling_kernel(self, name):
-        """While the file `stall` is there, it says so in `stalled` and hangs in its second process."""
+        """While the file `stall` is there, it says so in `stalled` and hangs in its second process on a node."""
         return f"""\
             #include <perfhunt.h>
             #include <fcntl.h>
             #include <stdio.h>
+            #include <stdlib.h>
             #include <unistd.h>
             PH_KERNEL({name}) {{
-                if (!access("{self.scratch}/stall", F_OK) && open("{self.scratch}/tried", O_CREAT | O_EXCL, 0600) < 0) {{
+                char tried[4096], *node = getenv("SLURMD_NODENAME");
+                sprintf(tried, "{self.scratch}/tried-%s", node ? node : "");
+                if (!access("{self.scratch}/stall", F_OK) && open(tried, O_CREAT | O_EXCL, 0600) < 0) {{
                     FILE *file = fopen("{self.scratch}/stalled", "w");
                     fprintf(file, "%d", getpid());
                     fclose(file);
@@ -171,6 +181,16 @@ class Ssh(HostCase):
         both = repo.json("bisect", "v1", "HEAD", "--host", "one,two")
         self.assertEqual([(each["host"], each["commit"]) for each in both["culprits"]],
                          [("one", guilty), ("two", guilty)])
+
+    def test_explain_profiles_on_each_host(self):
+        spin = "__attribute__((noinline)) void spin(void) { for (volatile int i = 0; i < TURNS; i++); }\n"
+        repo = self.project({"src/spin.c": spin, "bench/work.c": SPINNING_KERNEL})
+        points = ("flags=-O2 -DTURNS=2000", "flags=-O2 -DTURNS=20000", "--no-cures")
+        functions = repo.json("explain", *points, "--host=one,two")["functions"]
+        self.assertEqual([next(each["name"] for each in functions if each["host"] == host) for host in ("one", "two")],
+                         ["spin"] * 2)
+        self.assertIn(spin, repo.run("explain", *points, "--host=one", "--markdown").out)
+        self.assertIn("one host", repo.run("explain", *points, "--host=one,two", "--flame=a.svg", status=2).err)
 
     @needs("gcc")
     def test_compilers_are_the_hosts_own(self):
@@ -259,6 +279,18 @@ class Ssh(HostCase):
                          [(100, True), (300, False), (200, False)])
         self.assertEqual(repo.rows("SELECT run_id, kernel FROM timings"), [(1, "first"), (2, "second"), (2, "third")])
         self.assertEqual([each["resumed"] for each in repo.run(*arguments).json["cells"]], [False] * 3)
+
+    def test_a_range_on_a_killed_host_goes_on_where_it_stopped(self):
+        repo, _ = self.history()
+        kill = f'system("cd {self.scratch}; mkdir killed && kill -9 $(cat one.pid)")'
+        head = f"#include <stdlib.h>\n__attribute__((constructor)) int end(void) {{ return {kill}; }}\n"
+        repo.commit({"src/cost.c": head + cost(300)})
+        repo.commit({"src/cost.c": cost(400)})
+        arguments = ("matrix", "--host=one", "--rev=v1..HEAD", "--target=")
+        self.assertIn("host one: lost in mid-run", repo.run(*arguments, status=2).err)
+        ((kept,),) = repo.rows("SELECT count(DISTINCT commit_id) FROM timings")
+        self.assertIn(f"0 failed, {kept} stored before", repo.run(*arguments).out)
+        self.assertEqual(repo.rows("SELECT count(DISTINCT commit_id) FROM timings"), [(11,)])
 
     def test_what_has_changed_since_an_unfinished_run_is_timed_again(self):
         repo = self.project({"bench/a.c": kernel(100, "kept"), "bench/b.c": kernel(200, "edited")}, ("one", "down"))
@@ -350,6 +382,25 @@ class Slurm(HostCase):
         self.assertIn("host queued: still queued after 2 s", outcome.err)
         self.assertIn("invalid partition specified: $(false) x", outcome.err)
         self.assertRegex(outcome.out, r"-O2 +- +- +100 ns")
+
+    def test_a_killed_node_leaves_the_rest_to_the_other_and_its_own_to_a_second_run(self):
+        files = {"bench/a.c": self.stalling_kernel("stalls"), "bench/b.c": kernel(1, "second") + kernel(2, "third")}
+        repo = self.project(files, self.both_nodes(), data="bench/a.c")
+        arguments = ("matrix", "--host=cluster", "--target=", "--json")
+        process, stalled = self.start_and_stall(repo, *arguments)
+        os.kill(next(pid for pid in ancestors(stalled) if pid in self.pids("cluster")), signal.SIGKILL)
+        outcome = self.finish(process, 2)
+        self.assertIn("host cluster: lost in mid-run", outcome.err)
+        self.assertEqual([each["kernel"] for each in outcome.json["cells"]], ["second", "third"])
+        self.assertEqual([each["resumed"] for each in repo.run(*arguments).json["cells"]], [False, True, True])
+
+    def test_a_killed_client_leaves_no_job(self):
+        repo = self.project({"bench/b.c": self.stalling_kernel("work")},
+                            {"running": self.host("running"), "queued": self.host("queued", partition="closed")})
+        process, stalled = self.start_and_stall(repo, "matrix", "--host=running,queued", "--target=")
+        self.assertTrue(servers.wait_for(lambda: len(self.jobs()) == 2))
+        process.kill()
+        self.assertTrue(servers.wait_for(lambda: not self.jobs() and has_ended(stalled)))
 
     def test_options_that_could_take_the_streams_are_refused(self):
         repo = self.project(hosts={"cluster": self.host("cluster", output="x")})
