@@ -84,7 +84,7 @@ class PlainCulprit(BisectCase):
             outcome.out,
         )
         self.assertRegex(outcome.out, r"2.00x ┤ +▲.*•\n(.*│\n){3} +1.00x ┤•.*•\n +v1 +HEAD\n")
-        self.assertRegex(outcome.out, r"\n8 commits, \d+ programs timed, \d+ built, \S+ s\n\Z")
+        self.assertRegex(outcome.out, r"\n8 commits, \d+ programs timed, \d+ built, \S+ s\nWhy: perfhunt explain .*\n\Z")
         self.assertRegex(outcome.err, r"\d of 8 commits left")
 
     def test_full_ids_are_shortened(self):
