@@ -178,6 +178,12 @@ void reader_feed(Reader *reader, const char *bytes, size_t size)
         lines_feed(&reader->lines, bytes, size);
 }
 
+double result_own_ns(const Result *result, double blocked_ns)
+{
+    bool has_cpu_time = result->calls > 0 && result->cpu_ns > 0;
+    return has_cpu_time ? MIN(result->ns, result->cpu_ns + MAX(blocked_ns, 0) / result->calls) : result->ns;
+}
+
 static void explain_no_result(const Reader *reader, GError **error)
 {
     const Format *format = reader->format;

@@ -33,7 +33,12 @@ typedef struct {
     double ns;                 /* a call, or a unit of work where the harness gives a rate; NAN if it failed */
     char *failure;             /* or NULL */
     double allocations, bytes; /* a call; NAN where the harness does not say */
+    double cpu_ns, calls; /* the CPU time within `ns`, and how many calls were timed; else `calls` is not above 0 */
 } Result;
+
+/* The time of a single thread's call, less what other processes surely took from it. The thread slept for `blocked_ns`
+ * in its whole run, and all of that may belong to this result. */
+double result_own_ns(const Result *result, double blocked_ns);
 
 typedef struct Reader Reader;
 

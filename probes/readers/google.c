@@ -1,4 +1,4 @@
-/* Google Benchmark: its JSON, console and CSV forms. The time is the real time, not the CPU time. */
+/* Google Benchmark: its JSON, console and CSV forms. The time is the real time: CPU time would hide a wait. */
 #include "probes/readers/harness.h"
 
 #define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
@@ -68,6 +68,10 @@ static void read_standard_field(Sheet *sheet, const Field *field)
     } else if (field_is(field, NULL, "real_time")) {
         state->real_time = field_number(field);
         state->has_time = true;
+    } else if (field_is(field, NULL, "iterations")) {
+        sheet->calls = field_number(field);
+    } else if (field_is(field, NULL, "cpu_time") && !strstr(sheet->name->str, "/manual_time")) {
+        sheet->cpu_value = field_number(field);
     } else if (field_is(field, NULL, "time_unit")) {
         if (state->has_time && !state->is_unwanted_aggregate)
             sheet_set_value(sheet, state->real_time, field->value);

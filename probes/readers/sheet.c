@@ -32,7 +32,7 @@ void sheet_open(Sheet *sheet)
     sheet_close(sheet);
     g_string_truncate(sheet->name, 0);
     sheet->is_open = true;
-    sheet->allocations = sheet->bytes = NAN;
+    sheet->allocations = sheet->bytes = sheet->cpu_value = sheet->calls = NAN;
     sheet->unit = (Unit){.scale = 1};
     sheet->rank = 0;
 }
@@ -73,6 +73,8 @@ void sheet_count(Sheet *sheet)
                            .ns = sheet->has_value && sheet->unit.scale ? unit_to_ns(sheet->unit, sheet->value) : NAN,
                            .allocations = sheet->allocations,
                            .bytes = sheet->bytes,
+                           .cpu_ns = sheet->cpu_value * sheet->unit.scale,
+                           .calls = sheet->calls,
                            .rank = sheet->rank};
         tally_add(sheet->tally, &reading, &sheet->error);
     }

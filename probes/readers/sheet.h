@@ -9,6 +9,7 @@ typedef struct {
     bool has_value; /* `value` can be NAN even so */
     GString *name, *failure;
     double value, allocations, bytes;
+    double cpu_value, calls; /* as in Result; the first is in `unit` */
     Unit unit;
     int rank; /* as in Reading */
 

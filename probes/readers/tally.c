@@ -7,7 +7,7 @@
 enum { MOST_NAMES = 20000, MOST_NAME_BYTES = 4 << 20, MOST_SAMPLES = 128, LONGEST_FAILURE = 300 };
 
 typedef struct {
-    double ns, allocations, bytes;
+    double ns, allocations, bytes, cpu_ns, calls;
 } Sample;
 
 typedef struct {
@@ -126,7 +126,7 @@ bool tally_add(Tally *tally, const Reading *reading, GError **error)
         series->seen = 0;
         series->stride = 1;
     }
-    series_add(series, (Sample){reading->ns, reading->allocations, reading->bytes});
+    series_add(series, (Sample){reading->ns, reading->allocations, reading->bytes, reading->cpu_ns, reading->calls});
     return true;
 }
 
@@ -160,7 +160,9 @@ static Result result_of(const Series *series, char *name)
     return (Result){.name = name,
                     .ns = ns,
                     .allocations = median(series, offsetof(Sample, allocations)),
-                    .bytes = median(series, offsetof(Sample, bytes))};
+                    .bytes = median(series, offsetof(Sample, bytes)),
+                    .cpu_ns = median(series, offsetof(Sample, cpu_ns)),
+                    .calls = median(series, offsetof(Sample, calls))};
 }
 
 static void result_clear(void *data)

@@ -7,7 +7,7 @@ typedef struct {
     const char *name;
     const char *scope;   /* a package or test case, or "". It joins the name only where two scopes share the name. */
     const char *failure; /* or NULL */
-    double ns, allocations, bytes;
+    double ns, allocations, bytes, cpu_ns, calls;
     int rank; /* of the readings of one name, only those of the highest rank count */
 } Reading;
 

@@ -8,13 +8,20 @@ import unittest
 
 from support import PERFHUNT, ROOT, Case, Outcome, check, needs, needs_x86
 
+BRIEF = ("--budget", "0.2")
 GOOGLE_SUITE = """\
 #include <benchmark/benchmark.h>
+#include <unistd.h>
 
 static void fixed(benchmark::State &state, double seconds)
 {
     for (auto _ : state)
         state.SetIterationTime(seconds);
+}
+static void nap(benchmark::State &state)
+{
+    for (auto _ : state)
+        usleep(20000);
 }
 static void broken(benchmark::State &state) { state.SkipWithError("no input"); }
 
@@ -22,6 +29,7 @@ int main(int argc, char **argv)
 {
     benchmark::RegisterBenchmark("f<int*>(a|b)", fixed, 0.001)->UseManualTime();
     benchmark::RegisterBenchmark("g", fixed, 0.000123456)->UseManualTime()->Repetitions(2);
+    benchmark::RegisterBenchmark("nap", nap)->Iterations(2);
     benchmark::RegisterBenchmark("broken", broken);
     benchmark::Initialize(&argc, argv);
     benchmark::RunSpecifiedBenchmarks();
@@ -48,23 +56,24 @@ class Harnesses(Case):
     def test_google_benchmark_is_read_exactly_and_an_error_is_no_time(self):
         folder = self.folder({"bench.cc": GOOGLE_SUITE})
         build = "g++ bench.cc -o bench -lbenchmark -pthread"
-        cells = by_kernel(folder.cells("--build", build, "--run", "./bench", "--read", "google-benchmark"))
+        cells = by_kernel(folder.cells("--build", build, "--run", "./bench", "--read", "google-benchmark", *BRIEF))
         self.assertAlmostEqual(cells["f<int*>(a|b)/manual_time"]["ns"], 1_000_000, delta=0.5)
         self.assertAlmostEqual(cells["g/repeats:2/manual_time"]["ns"], 123_456, delta=0.5)
+        self.assertGreater(cells["nap/iterations:2"]["ns"], 10_000_000)
         self.assertNotEqual(cells["broken"]["status"], "ok")
         self.assertIsNone(cells["broken"].get("ns"))
 
     @needs("hyperfine")
     def test_hyperfine(self):
         run = "hyperfine -N --runs 1 -n nap 'sleep 0.01'"
-        (cell,) = self.folder().cells("--run", run, "--read", "hyperfine", "--budget", "0.2")
+        (cell,) = self.folder().cells("--run", run, "--read", "hyperfine", *BRIEF)
         self.assertEqual(cell["kernel"], "nap")
         self.assertGreaterEqual(cell["ns"], 10_000_000)
 
     def test_timeit_takes_its_name_from_the_suite(self):
         run = f"{sys.executable} -m timeit -n 1 -r 1 -s 'import time' 'time.sleep(0.01)'"
         folder = self.folder({"perfhunt.yaml": f"suites:\n  py:\n    run: {run}\n    read: timeit\n    names: nap\n"})
-        (cell,) = folder.cells("--budget", "0.2")
+        (cell,) = folder.cells(*BRIEF)
         self.assertEqual(cell["kernel"], "nap")
         self.assertGreaterEqual(cell["ns"], 10_000_000)
 
@@ -96,7 +105,7 @@ class Examples(Case):
     @needs_x86
     def test_julia_argmin(self):
         folder = self.folder({path.name: path.read_bytes() for path in (ROOT / "examples/julia-argmin").iterdir()})
-        cells = folder.cells("--budget", "1")
+        cells = folder.cells(*BRIEF)
         self.assertCountEqual(
             [(cell["kernel"], cell["target"], cell["status"]) for cell in cells],
             [(k, t, "ok") for k in ("argmin", "findmin", "argmin_noinline") for t in ("x86-64", "native")],

@@ -246,6 +246,25 @@ static void test_only_google_benchmark_is_steered(void **state G_GNUC_UNUSED)
     assert_null(*none);
 }
 
+static double own_ns_of(const char *name, double blocked_ns)
+{
+    g_autofree char *json = g_strdup_printf(
+        "{\"name\": \"%s\", \"iterations\": 100, \"real_time\": 9, \"cpu_time\": 2, \"time_unit\": \"us\"}", name);
+    g_autoptr(Format) format = format_new("google-benchmark", NULL, NULL);
+    g_autoptr(Reader) reader = reader_new(format, NULL);
+    reader_feed(reader, json, strlen(json));
+    g_autoptr(GArray) results = reader_finish(reader, NULL);
+    return result_own_ns(&g_array_index(results, Result, 0), blocked_ns);
+}
+
+static void test_lost_time_is_taken_out_but_sleep_is_not(void **state G_GNUC_UNUSED)
+{
+    assert_true(own_ns_of("f", 0) == 2000);
+    assert_true(own_ns_of("f", 300000) == 5000);
+    assert_true(own_ns_of("f", 1e9) == 9000);
+    assert_true(own_ns_of("f/manual_time", 0) == 9000);
+}
+
 static void test_the_filter_selects_one_name(void **state G_GNUC_UNUSED)
 {
     static const char *const NAMES[] = {"f/1",    "f/10", "gf/1", "f.1", "f<int*, a[2]>", "-f",
@@ -270,6 +289,7 @@ int main(void)
         cmocka_unit_test(test_the_wrong_reader_finds_nothing),
         cmocka_unit_test(test_an_unknown_harness_lists_the_known),
         cmocka_unit_test(test_only_google_benchmark_is_steered),
+        cmocka_unit_test(test_lost_time_is_taken_out_but_sleep_is_not),
         cmocka_unit_test(test_the_filter_selects_one_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
