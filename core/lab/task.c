@@ -102,7 +102,8 @@ static void result_clear(Result *result)
 
 static void set_whole(Outcome *outcome, const Task *task, Metric metric, double value)
 {
-    Result result = {g_strdup(task_whole_name(task->tree->suite, metric)), value, NULL, NAN, NAN};
+    Result result = {
+        .name = g_strdup(task_whole_name(task->tree->suite, metric)), .ns = value, .allocations = NAN, .bytes = NAN};
     outcome->results = g_array_append_val(g_array_new(FALSE, FALSE, sizeof result), result);
     g_array_set_clear_func(outcome->results, (GDestroyNotify)result_clear);
 }
@@ -132,6 +133,8 @@ static void take_results(Outcome *outcome, Reader *reader, const Run *run, Metri
     for (guint i = 0; outcome->results && i < outcome->results->len; i++) {
         Result *result = &g_array_index(outcome->results, Result, i);
         has_failed_row |= result->failure != NULL;
+        if (run->usage.is_single)
+            result->ns = result_own_ns(result, run->usage.wall_ns - run->usage.cpu_ns);
         result->ns = metric == METRIC_ALLOCATIONS ? result->allocations : result->ns;
     }
     if (run->failure && !(has_failed_row && WIFEXITED(run->usage.wait_status) && run->usage.wait_status))
