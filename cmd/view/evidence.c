@@ -160,7 +160,7 @@ GPtrArray *evidence_sheets(const ExplanationView *view)
                 explanation->functions);
     add_changes(add_sheet(sheets, "Time by line", "rrrcc", ROW("added", "A", "B", "line", "in")), view,
                 explanation->lines);
-    add_changes(add_sheet(sheets, "Of that, in libraries", "rrrcc", ROW("added", "A", "B", "caller", "calls")), view,
+    add_changes(add_sheet(sheets, "Of that, in libraries", "rrrcc", ROW("added", "A", "B", "caller", "callee")), view,
                 explanation->libraries);
     add_figures(add_sheet(sheets, "A call", "lrr", ROW("", "A", "B")), explanation);
     if (match.a && match.b)
@@ -188,9 +188,8 @@ Match evidence_match(const Explanation *explanation)
 
 char *evidence_spot(const Side *side, const Spot *spot)
 {
-    const Frame *place = spot_place(spot);
-    g_autofree char *line =
-        place->file ? g_strdup_printf(" (%s:%d)", basename(place->file), place->line) : g_strdup("");
+    Frame place = spot_place(spot);
+    g_autofree char *line = place.file ? g_strdup_printf(" (%s:%d)", basename(place.file), place.line) : g_strdup("");
     return g_strdup_printf("%s%s%s, %.0f%%", spot->loop == FLOW_NONE ? "" : "loop in ", spot->function, line,
                            100 * spot->ns / side->ns);
 }

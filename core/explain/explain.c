@@ -188,7 +188,7 @@ static bool diagnose(Bench *bench, Explanation *explanation, bool tries_cures, G
     rules_apply(explanation);
     if (!explanation->diagnoses->len)
         note_likeness(explanation);
-    g_auto(GStrv) cures = rules_suggest(explanation, pair->candidate->entry->cc_version);
+    g_auto(GStrv) cures = rules_suggest(explanation, pair->candidate->entry);
     return !tries_cures || cures_try(bench, explanation, cures, error);
 }
 

@@ -32,7 +32,7 @@ typedef struct {
     Growth a_growth, b_growth;
 
     GArray *diagnoses, *remedies;
-    char **tried; /* the flags that did not help */
+    char **tried; /* the flags that changed the code and did not help */
     char **notes;
 } Explanation;
 

@@ -132,18 +132,26 @@ static char *describe_vectors(const Spot *vector, const char *side, const char *
                            count == 1 ? "instruction," : "instructions, such as", text_of(vector, TRAIT_VECTOR), other);
 }
 
-/* Time in a library may well be in vector code. */
+/* Such time is put down to the call, and may well be in vector code. */
+static bool is_in_library(const Spot *spot)
+{
+    double share = 0;
+    for (guint i = 0; i < spot->steps->len; i++)
+        share += traits_have(spot_step(spot, i)->traits, TRAIT_CALL) ? spot_step(spot, i)->share : 0;
+    return share > 0.6;
+}
+
 char *rule_lost_vectorisation(const Explanation *explanation G_GNUC_UNUSED, const Spot *a, const Spot *b,
                               const char **function G_GNUC_UNUSED)
 {
-    return is_vectorised(a) && is_scalar(b) && spot_heat(b, TRAIT_CALL) < 0.8 ? describe_vectors(a, "A", "B") : NULL;
+    return is_vectorised(a) && is_scalar(b) && !is_in_library(b) ? describe_vectors(a, "A", "B") : NULL;
 }
 
 /* Only the same source can be said to have been vectorised. */
 char *rule_new_vectorisation(const Explanation *explanation G_GNUC_UNUSED, const Spot *a, const Spot *b,
                              const char **function)
 {
-    return is_vectorised(b) && is_scalar(a) && spot_has_function(a, *function) && spot_heat(a, TRAIT_CALL) < 0.5
+    return is_vectorised(b) && is_scalar(a) && spot_has_function(a, *function) && !is_in_library(a)
                ? describe_vectors(b, "B", "A")
                : NULL;
 }
@@ -171,10 +179,11 @@ char *rule_branch_to_select(const Explanation *explanation G_GNUC_UNUSED, const 
 {
     if (!selects_in_place_of(b, a) || !spot_carries(b, TRAIT_SELECT))
         return NULL;
-    return g_strdup_printf("B's loop chooses by selects such as `%s`, so each turn waits for the one before. Selects "
-                           "and branches: %d and %d in A, %d and %d in B.",
-                           text_of(b, TRAIT_SELECT), a->counts[TRAIT_SELECT], spot_decisions(a),
-                           b->counts[TRAIT_SELECT], spot_decisions(b));
+    return g_strdup_printf(
+        "B's loop chooses by selects such as `%s`, so each turn waits for the one before. From A to B, "
+        "selects go from %d to %d, and branches from %d to %d.",
+        text_of(b, TRAIT_SELECT), a->counts[TRAIT_SELECT], b->counts[TRAIT_SELECT], a->counts[TRAIT_BRANCH],
+        b->counts[TRAIT_BRANCH]);
 }
 
 char *rule_select_to_branch(const Explanation *explanation G_GNUC_UNUSED, const Spot *a, const Spot *b,
@@ -183,9 +192,9 @@ char *rule_select_to_branch(const Explanation *explanation G_GNUC_UNUSED, const 
     if (!selects_in_place_of(a, b))
         return NULL;
     return g_strdup_printf("B's %s chooses by branches, which can be mispredicted, where A's has selects such as `%s`. "
-                           "Selects and branches: %d and %d in A, %d and %d in B.",
-                           noun_of(b), text_of(a, TRAIT_SELECT), a->counts[TRAIT_SELECT], spot_decisions(a),
-                           b->counts[TRAIT_SELECT], spot_decisions(b));
+                           "From A to B, selects go from %d to %d, and branches from %d to %d.",
+                           noun_of(b), text_of(a, TRAIT_SELECT), a->counts[TRAIT_SELECT], b->counts[TRAIT_SELECT],
+                           a->counts[TRAIT_BRANCH], b->counts[TRAIT_BRANCH]);
 }
 
 char *rule_fused_chain(const Explanation *explanation G_GNUC_UNUSED, const Spot *a, const Spot *b,

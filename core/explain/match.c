@@ -18,17 +18,6 @@ static bool is_minor(const Side *side, const Spot *spot)
     return false;
 }
 
-static bool shares_line(const Spot *a, const Spot *b)
-{
-    const Frame *place = spot_place(b);
-    for (guint i = 0; place->file && i < a->steps->len; i++) {
-        const Frame *frame = location_own_frame(spot_step(a, i)->instruction->location);
-        if (frame->line == place->line && g_str_equal(frame->function, place->function))
-            return true;
-    }
-    return false;
-}
-
 static Kinship kinship_of(const Side *a, const Side *b, const Spot *old, const Spot *new)
 {
     if (new->ns < old->ns / 3 || is_minor(a, old))
@@ -36,7 +25,7 @@ static Kinship kinship_of(const Side *a, const Side *b, const Spot *old, const S
     if (spot_is_like(old, new))
         return KIN_CODE;
     if (spot_has_function(old, new->function) || spot_has_function(new, old->function))
-        return shares_line(old, new) ? KIN_LINE : KIN_FUNCTION;
+        return spot_has_line(old, new->function, spot_place(new).line) ? KIN_LINE : KIN_FUNCTION;
     bool is_gone = sums_get(b->functions, old->function) < old->ns / 3;
     return is_gone && old->ns > a->ns / 4 ? KIN_REPLACED : KIN_NONE;
 }

@@ -59,6 +59,11 @@ static char *rule_allocation(const Explanation *explanation, const char **functi
         if (!caller && call->b_ns > call->a_ns && !text_matches("free|delete", call->detail))
             caller = call->name;
     }
+    /* In a static program, or where the project has its own, it is among the functions. */
+    for (guint i = 0; i < explanation->functions->len; i++) {
+        const Change *own = &g_array_index(explanation->functions, Change, i);
+        allocator_ns += text_matches(ALLOCATOR, own->name) ? own->b_ns - own->a_ns : 0;
+    }
     double share = MIN(allocator_ns / added_ns(explanation), 1);
     bool is_counted = !isnan(a[COUNT_ALLOCATIONS]) && !isnan(b[COUNT_ALLOCATIONS]);
     bool has_risen = b[COUNT_ALLOCATIONS] > 1.2 * a[COUNT_ALLOCATIONS] || b[COUNT_BYTES] > 2 * a[COUNT_BYTES];
@@ -80,8 +85,9 @@ static char *rule_library_call(const Explanation *explanation, const char **func
         call->b_ns - call->a_ns < added_ns(explanation) / 2)
         return NULL;
     *function = call->name;
-    return g_strdup_printf("Its calls of %s take %.0f%% of B's time, against %.0f%% of A's.", call->detail,
-                           100 * call->b_ns / explanation->b->ns, 100 * call->a_ns / explanation->a->ns);
+    return g_strdup_printf("Its calls of %s take %.0f%% of the added time%s.", call->detail,
+                           100 * MIN((call->b_ns - call->a_ns) / added_ns(explanation), 1),
+                           call->a_ns ? "" : "; A spends none there");
 }
 
 /* The processor's flag stays set from any earlier moment, so nothing else may have changed. */
@@ -176,13 +182,15 @@ void rules_apply(Explanation *explanation)
     }
 }
 
-char **rules_suggest(const Explanation *explanation, const char *compiler)
+char **rules_suggest(const Explanation *explanation, const Entry *slow)
 {
     char **cures = g_new0(char *, 1);
+    const char *compiler = slow->cc_version;
     const char *other = !compiler ? "" : g_str_has_prefix(compiler, "clang") ? "gcc: " : "clang: ";
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
         for (const char *const *cure = RULES[i].cures; *cure && has_kind(explanation, RULES[i].kind); cure++)
-            if (!*other || !g_str_has_prefix(*cure, other))
+            if ((!*other || !g_str_has_prefix(*cure, other)) &&
+                !g_str_has_suffix(slow->point->flags, strchr(*cure, '-')))
                 text_add_once(&cures, strchr(*cure, '-'));
     return cures;
 }

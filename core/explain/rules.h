@@ -6,6 +6,5 @@
 /* Adds the diagnoses of an explanation whose sides have been compared, and in which B is slower or has only moved. */
 void rules_apply(Explanation *explanation);
 
-/* The cures that its diagnoses suggest, those that give up least first. `compiler` is a version as an Entry has it;
- * NULL for an unknown one. The caller frees them. */
-char **rules_suggest(const Explanation *explanation, const char *compiler);
+/* The cures that its diagnoses suggest, those that give up least first. The caller frees them. */
+char **rules_suggest(const Explanation *explanation, const Entry *slow);

@@ -217,25 +217,43 @@ bool spot_is_like(const Spot *a, const Spot *b)
     return g_str_equal(x, y);
 }
 
-bool spot_has_function(const Spot *spot, const char *function)
+static const Frame *find_frame(const Step *step, const char *function)
+{
+    const Location *location = step->instruction->location;
+    for (guint i = 0; i < location->frames->len; i++)
+        if (g_str_equal(location_frame(location, i)->function, function))
+            return location_frame(location, i);
+    return NULL;
+}
+
+bool spot_has_line(const Spot *spot, const char *function, int line)
 {
     for (guint i = 0; i < spot->steps->len; i++) {
-        const Location *location = spot_step(spot, i)->instruction->location;
-        for (guint j = 0; j < location->frames->len; j++)
-            if (g_str_equal(location_frame(location, j)->function, function))
-                return true;
+        const Frame *frame = find_frame(spot_step(spot, i), function);
+        if (frame && (!line || frame->line == line))
+            return true;
     }
     return false;
 }
 
-const Frame *spot_place(const Spot *spot)
+bool spot_has_function(const Spot *spot, const char *function)
 {
-    const Step *best = spot_step(spot, 0);
-    for (guint i = 1; i < spot->steps->len; i++)
-        if (spot_step(spot, i)->share > best->share &&
-            location_own_frame(spot_step(spot, i)->instruction->location)->line)
-            best = spot_step(spot, i);
-    return location_own_frame(best->instruction->location);
+    return spot_has_line(spot, function, 0);
+}
+
+Frame spot_place(const Spot *spot)
+{
+    Frame best = {.function = spot->function};
+    double most = -1;
+    for (guint i = 0; i < spot->steps->len; i++) {
+        const Step *step = spot_step(spot, i);
+        const Frame *frame = find_frame(step, spot->function);
+        if (frame && frame->line && step->share > most) {
+            most = step->share;
+            best = *frame;
+        }
+    }
+    return best;
 }
 
 const Frame *location_own_frame(const Location *location)

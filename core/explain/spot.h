@@ -60,8 +60,11 @@ bool spot_is_like(const Spot *a, const Spot *b);
 /* Whether its own code, or inlined code, of that function is among the steps. */
 bool spot_has_function(const Spot *spot, const char *function);
 
-/* The line of the user's that its hottest step belongs to; its `file` may be NULL. */
-const Frame *spot_place(const Spot *spot);
+/* The same for one line of it; 0 for any. */
+bool spot_has_line(const Spot *spot, const char *function, int line);
+
+/* The hottest line of its `function`; the `file` may be NULL. */
+Frame spot_place(const Spot *spot);
 
 /* The innermost frame that is the user's; failing that, the innermost. */
 const Frame *location_own_frame(const Location *location);

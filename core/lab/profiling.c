@@ -118,6 +118,13 @@ static bool count_kernel(LocalLab *local, const Entry *entry, double call_ns, Pr
     return ok;
 }
 
+static void note_own_clock(Profile *profile, const Batch *batch)
+{
+    profile->is_wider = fabs(log(batch->timed_ns / batch->wall_ns)) > log(2);
+    profile_note(profile, "The kernel keeps its own clock, whose time is shared out here as the CPU's was%s.",
+                 profile->is_wider ? "; the two disagree, so no finding is drawn from the profile" : "");
+}
+
 static Profile *profile_kernel(LocalLab *local, const Entry *entry, GError **error)
 {
     Workshop *workshop = local->workshop;
@@ -135,7 +142,7 @@ static Profile *profile_kernel(LocalLab *local, const Entry *entry, GError **err
     bool ok = profile && add_remarks(workshop, handle->program, sources, profile, error) &&
               count_kernel(local, entry, call_ns, profile, error);
     if (ok && handle->runner->trial->has_own_clock)
-        profile_note(profile, "The kernel keeps its own clock, whose time is shared out here as the CPU's was.");
+        note_own_clock(profile, &g_array_index(handle->runner->trial->batches, Batch, 0));
     checkouts_release(workshop->checkouts);
     return ok ? g_steal_pointer(&profile) : NULL;
 }

@@ -60,7 +60,7 @@ typedef struct {
     double waiting, system;
     bool flushes_subnormals, met_subnormals;
     bool is_interpreted;        /* its functions are an interpreter's, and not those of the user's program */
-    bool is_wider;              /* it holds the time of other kernels too */
+    bool is_wider;              /* it is not just of what was timed */
     double counts[COUNT_KINDS]; /* a call; NAN where not known */
     GPtrArray *locations, *stacks;
     GPtrArray *listings; /* of the functions with the most samples in and under them */

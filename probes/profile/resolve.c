@@ -20,6 +20,7 @@ typedef struct {
     Binary *binary;        /* NULL for memory that is no readable file */
     GHashTable *locations; /* by address */
     bool is_library;
+    bool is_kernel; /* it has debug information wherever that can be had */
     guint samples, unnamed, without_lines;
 } Module;
 
@@ -69,6 +70,7 @@ static Module *module_at(Resolver *resolver, const char *path)
     *module = (Module){.name = profile_keep(resolver->profile, name),
                        .binary = *path == '/' ? binary_open(path) : NULL,
                        .locations = g_hash_table_new(NULL, NULL),
+                       .is_kernel = is_kernel_program(resolver, path),
                        .is_library = text_matches(RUNTIME_LIBRARY, name)};
     g_hash_table_insert(resolver->modules, g_strdup(path), module);
     return module;
@@ -134,6 +136,9 @@ static void walk(Resolver *resolver, const Sample *sample, GPtrArray *locations)
         Module *module = module_at(resolver, mapping->path);
         uint64_t address = module->binary ? binary_address(module->binary, pc - mapping->start + mapping->offset) : 0;
         Location *location = location_at(resolver, module, address);
+        /* A kernel that ends in a call has left no frame. */
+        if (g_str_equal(location_frame(location, 0)->function, "__wrap_main"))
+            return;
         g_ptr_array_add(locations, location);
         if (is_kernel(location) || g_str_equal(location_frame(location, 0)->function, "main") ||
             !unwind_step(module->binary, address, sample, &registers))
@@ -187,9 +192,9 @@ static void weigh(Resolver *resolver, const Stack *stack)
         if (wanted == 2) {
             module->samples += stack->count;
             module->unnamed += *location_frame(location, 0)->function == '[' ? stack->count : 0;
-            module->without_lines += location_frame(location, 0)->file ? 0 : stack->count;
+            module->without_lines += location_frame(location, 0)->file || module->is_kernel ? 0 : stack->count;
         }
-        if (wanted-- > 0 || is_kernel(location))
+        if (wanted-- > 0 || (i == 1 && module->is_kernel))
             nominate(resolver, location, stack->count);
     }
 }
