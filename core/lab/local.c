@@ -293,7 +293,9 @@ static char **inspect(Lab *lab, const Point *point, Question question, GError **
 {
     const Suite *suite = suite_of((LocalLab *)lab, point);
     bool is_of_sources = question == QUESTION_SOURCES || question == QUESTION_PASSES;
-    if (suite_builds_compiler(suite, point->cc) || (suite_is_command(suite) && (is_of_sources || !suite->build)))
+    bool is_of_compiler = question != QUESTION_PROFILE && question != QUESTION_RECIPE;
+    if (is_of_compiler &&
+        (suite_builds_compiler(suite, point->cc) || (suite_is_command(suite) && (is_of_sources || !suite->build))))
         return g_new0(char *, 1);
     return inspect_locally(lab, point, question, error);
 }
