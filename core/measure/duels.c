@@ -148,19 +148,31 @@ static bool replace_failed(GPtrArray *entries, const GPtrArray *own)
     return has_replaced;
 }
 
-static bool try_own_kernels(Bench *bench, Duels *duels, const Config *config, const GPtrArray *pairs,
-                            const GPtrArray *prepared, GError **error)
+/* Where both sides would need their own, the fault is in the work tree's file, and must not be hidden. */
+static bool try_own_kernels(Bench *bench, Duels *duels, const Config *config, Point *const *points,
+                            GPtrArray *const *sides, GError **error)
 {
-    for (guint i = 0; config && i < pairs->len; i++) {
-        if (!point_differs(pairs->pdata[i], pairs->pdata[i ^ 1], AXIS_REVISION) ||
-            !wants_own_kernels(config, pairs->pdata[i], prepared->pdata[i]))
+    g_autoptr(GPtrArray) mended = NULL;
+    int mended_side = 0;
+    for (int side = 0; side < 2; side++) {
+        if (!wants_own_kernels(config, points[side], sides[side]))
             continue;
-        g_autoptr(Point) point = point_copy(pairs->pdata[i]);
-        g_autoptr(GPtrArray) own = g_ptr_array_new();
+        g_autoptr(Point) point = point_copy(points[side]);
+        g_autoptr(GPtrArray) own = g_ptr_array_new(), entries = g_ptr_array_copy(sides[side], NULL, NULL);
         point->has_own_kernels = true;
         if (!bench->lab->ops->prepare(bench->lab, &(Order){point, false, own}, 1, error))
             return false;
-        duels->has_own_kernels |= replace_failed(prepared->pdata[i], own);
+        if (!replace_failed(entries, own))
+            continue;
+        if (mended)
+            return true;
+        mended = g_steal_pointer(&entries);
+        mended_side = side;
+    }
+    if (mended) {
+        g_ptr_array_set_size(sides[mended_side], 0);
+        g_ptr_array_extend(sides[mended_side], mended, NULL, NULL);
+        duels->has_own_kernels = true;
     }
     return true;
 }
@@ -172,10 +184,16 @@ Duels *duels_run(Bench *bench, const GPtrArray *pairs, const DuelRules *rules, G
                      false, g_ptr_array_new_with_free_func((GDestroyNotify)alignment_free)};
     progress_say(&bench->progress, 0, "building %u points", pairs->len);
     g_autoptr(GPtrArray) prepared = lab_prepare(bench->lab, pairs, false, error);
-    if (!prepared || !try_own_kernels(bench, duels, rules->own_kernels_of, pairs, prepared, error))
+    if (!prepared)
         return NULL;
-    for (guint i = 0; i < pairs->len; i += 2)
-        add_duels(bench, duels, rules, (Point **)pairs->pdata + i, (GPtrArray **)prepared->pdata + i);
+    for (guint i = 0; i < pairs->len; i += 2) {
+        Point **points = (Point **)pairs->pdata + i;
+        GPtrArray **sides = (GPtrArray **)prepared->pdata + i;
+        if (rules->own_kernels_of && point_differs(points[0], points[1], AXIS_REVISION) &&
+            !try_own_kernels(bench, duels, rules->own_kernels_of, points, sides, error))
+            return NULL;
+        add_duels(bench, duels, rules, points, sides);
+    }
     return play(bench, duels, rules->sought, error) ? g_steal_pointer(&duels) : NULL;
 }
 
