@@ -2,8 +2,10 @@
 
 import re
 import subprocess
+from pathlib import Path
 
-from support import CC, ROOT, TIMED_KERNEL, Case, Repo, config, cost, kernel, needs, timed_project
+from support import (CC, HANG_SECONDS, PERFHUNT, ROOT, TIMED_KERNEL, Case, Outcome, Repo, check, config, cost, kernel,
+                     needs, timed_project)
 
 GATE = ("compare", "main...HEAD")
 OTHER = "int other(void);\nPH_KERNEL(other) { PH_LOOP { PH_ELAPSED_NS(other()); } }\n"
@@ -142,6 +144,8 @@ class Roster(GateCase):
         shown = self.topic({"bench/many.c": many}, {"src/cost.c": cost(200)}).run(*GATE, status=1).out
         self.assertIn("41 more are the same", shown)
         self.assertNotIn("k17", shown)
+        repo = self.topic({}, {"bench/many.c": many}, "added")
+        self.assertRegex(repo.run(*GATE).out, r"New kernels: (k\d+, ){7}k\d+ and 32 more")
 
 
 class Thresholds(GateCase):
@@ -189,9 +193,60 @@ class Markdown(GateCase):
         repo.run(*GATE, "--markdown", "--json", status=2)
 
 
-class Recipes(Case):
+class Recipes(GateCase):
+    """Runs the commands of docs/ci.md in clones, with the variables that the services would set."""
+
+    def recipe(self, name):
+        return re.search(rf"```yaml\n(# \.{name}.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]
+
+    def scripts(self, job):
+        """What GitHub's step and GitLab's job of that name run."""
+        step = re.search(rf"- name: {job}\n.*?run: \|\n((?: {{10}}[^\n]*\n)+)", self.recipe("github"), re.DOTALL)
+        items = re.search(rf"\n{job.lower()}:\n.*?  script:\n((?:    - [^\n]*\n)+)", self.recipe("gitlab"), re.DOTALL)
+        return {"github": step[1], "gitlab": items[1].replace("    - ", "")}
+
+    def runner(self, origin, service, name):
+        origin.git("clone", "-q", origin.path, self.scratch / service / name)
+        return Repo(self.scratch / service / name, {
+            **self.env,
+            **dict(re.findall(r"(PERFHUNT_(?:HOST|DB)): (.*)", self.recipe(service))),
+            "PATH": f"{Path(PERFHUNT).parent}:{self.env['PATH']}",
+            "GITHUB_BASE_REF": "main",
+            "GITHUB_STEP_SUMMARY": "summary.md",
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        })
+
+    def shell(self, runner, script, status=0):
+        done = subprocess.run(["sh", "-ec", script], cwd=runner.path, env=runner.env, capture_output=True, text=True,
+                              timeout=HANG_SECONDS, check=False)
+        check(Outcome(done.returncode, done.stdout, done.stderr), status)
+
+    def test_the_gates_pass_and_fail(self):
+        origin = self.topic({}, {"NOTES": "one"})
+        for ns, status, headline in (100, 0, "nothing is slower"), (200, 1, "1 slower"):
+            origin.commit({"src/cost.c": cost(ns)})
+            for service, script in self.scripts("Gate").items():
+                runner = self.runner(origin, service, str(ns))
+                self.shell(runner, script, status)
+                self.assertIn(headline, (runner.path / "comment.md").read_text())
+
+    def test_nightly_runs_on_new_runners_make_one_series(self):
+        for service, script in self.scripts("Nightly").items():
+            origin = self.repo(name=f"{service}-origin")
+            origin.commit({**timed_project(100), "perfhunt.yaml": f"{config()}  target: native\nanchor: v1\n"}, tag="v1")
+            kept = {}
+            for ns in 150, 300:
+                origin.commit({"src/cost.c": cost(ns)})
+                runner = self.runner(origin, service, str(ns)).write(kept)
+                self.shell(runner, script)
+                store = runner.env["PERFHUNT_DB"]
+                self.assertRegex(self.recipe(service), rf"paths?: \[?{store}")
+                kept = {store: (runner.path / store).read_bytes()}
+            query = "SELECT DISTINCT series_id, round(ratio_to_anchor, 2) AS ratio FROM timings ORDER BY 2"
+            self.assertEqual(runner.run("sql", "--csv", query).out.split()[1:], ["1,1", "1,1.5", "1,3"])
+
     @needs("actionlint")
     def test_the_github_workflow_is_sound(self):
-        workflow = re.search(r"```yaml\n(# \.github.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]
+        workflow = self.recipe("github")
         done = subprocess.run(["actionlint", "-"], input=workflow, capture_output=True, text=True, check=False)
         self.assertEqual((done.returncode, done.stdout), (0, ""))
