@@ -2,7 +2,7 @@
 
 #include "core/build/supply.h"
 
-enum { BUILDS_PER_CPU = 4, MOST_FILES_IN_FLIGHT = 8000 };
+enum { BUILDS_PER_CPU = 16, FILES_PER_CPU = 4000 };
 
 static bool is_named(const char *kernel, const void *name)
 {
@@ -38,7 +38,7 @@ static bool advance(Workshop *workshop, const Build *build, bool *is_busy, GErro
 }
 
 /* Each tree in flight may need a folder of its own, which takes long to write and to remove. So this starts as many of
- * the builds as keep the CPUs busy, but only one large tree, and lowers `count` to those. */
+ * the builds as keep the CPUs busy, but few large trees, and lowers `count` to those. */
 static bool start_some(Workshop *workshop, const Build *builds, size_t *count, GError **error)
 {
     const Tree *last = NULL;
@@ -49,7 +49,7 @@ static bool start_some(Workshop *workshop, const Build *builds, size_t *count, G
         if (!tree)
             return false;
         files += tree == last || tree->is_in_place ? 0 : g_hash_table_size(tree->snapshot->files);
-        if (last && tree != last && files > MOST_FILES_IN_FLIGHT) {
+        if (last && tree != last && files > FILES_PER_CPU * (size_t)workshop->width) {
             *count = i;
             break;
         }
