@@ -22,8 +22,7 @@ static const CommandHelp HELP = {
 
 static bool merge(const char *other, const char *db, bool is_json, GError **error)
 {
-    g_autoptr(Project) project = project_open(error);
-    g_autofree char *path = project ? project_store_path(project, db) : NULL;
+    g_autofree char *path = project_find_store(db, error);
     g_autoptr(HostLock) lock = path ? host_lock(HOST_WORKING, error) : NULL;
     StoreMerged merged;
     if (!lock || !store_merge(path, other, &merged, error))

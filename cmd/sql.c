@@ -263,11 +263,8 @@ static char *read_sql(char **operands, GError **error)
 
 static bool answer(const char *sql, const char *db, RowsPrint *print, GError **error)
 {
-    g_autoptr(Project) project = project_open(error);
-    if (!project)
-        return false;
-    g_autofree char *path = project_store_path(project, db);
-    g_autoptr(Query) query = query_open(path, error);
+    g_autofree char *path = project_find_store(db, error);
+    g_autoptr(Query) query = path ? query_open(path, error) : NULL;
     return query && prepare_with_hint(query, sql, error) && print_result(query, print, error);
 }
 

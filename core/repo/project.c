@@ -51,11 +51,24 @@ void project_free(Project *project)
     g_free(project);
 }
 
-char *project_store_path(const Project *project, const char *option)
+static char *chosen_store(const char *option)
 {
     const char *chosen = option ? option : g_getenv("PERFHUNT_DB");
-    if (chosen && *chosen)
-        return g_canonicalize_filename(chosen, NULL);
+    return chosen && *chosen ? g_canonicalize_filename(chosen, NULL) : NULL;
+}
+
+char *project_find_store(const char *option, GError **error)
+{
+    char *chosen = chosen_store(option);
+    g_autoptr(Project) project = chosen ? NULL : project_open(error);
+    return project ? project_store_path(project, NULL) : chosen;
+}
+
+char *project_store_path(const Project *project, const char *option)
+{
+    char *chosen = chosen_store(option);
+    if (chosen)
+        return chosen;
     const char *home = project->repo ? git_repository_commondir(project->repo->git) : g_get_user_data_dir();
     return g_build_filename(home, "perfhunt", "timings.db", NULL);
 }

@@ -17,6 +17,9 @@ void project_free(Project *project);
 /* The store's file: `option` (--db) if not NULL, else $PERFHUNT_DB, else the project's own. The caller frees it. */
 char *project_store_path(const Project *project, const char *option);
 
+/* The same for a command that needs nothing else of the project, which is not opened if the store is named. */
+char *project_find_store(const char *option, GError **error);
+
 /* Whether git ignores `path`, given from `root`. */
 bool project_ignores(const Project *project, const char *path);
 
