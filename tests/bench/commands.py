@@ -38,9 +38,8 @@ COMMANDS = {
     "report": "report -o ../report.html",
     "sql, start": "sql 'SELECT 1'",
     "sql, every timing": "sql 'SELECT kernel, median(median_ns) FROM timings GROUP BY kernel'",
-    "merge": "merge --db ../merged.db ../timings.db",
+    "merge": "merge --db ../merged.db .git/perfhunt/timings.db",
     "cache": "cache",
-    "hosts": "hosts",
     "doctor": "doctor --cc gcc",
     "init": "init",
 }
@@ -72,6 +71,7 @@ def run_once(command: str, home: Path, is_watched: bool) -> tuple[float, tuple[i
     if command == "init":
         (home / "repo/perfhunt.yaml").unlink(missing_ok=True)
     words, env = [harness.perfhunt_path(), *shlex.split(command)], harness.environment(home)
+    del env["PERFHUNT_DB"]  # Finding the store is part of a command's start.
     with tempfile.TemporaryFile("w+") as output:
         started = time.monotonic()
         process = subprocess.Popen(words, cwd=home / "repo", env=env, stdout=output, stderr=output, text=True)
