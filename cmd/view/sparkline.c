@@ -27,15 +27,16 @@ static Block block_of(const HistoryPoint *const *points, guint count)
 
 static GArray *blocks_of(const HistorySeries *series, guint width)
 {
-    g_autofree const HistoryPoint **line = g_new(const HistoryPoint *, series->points->len);
-    size_t count = 0;
+    g_autoptr(GPtrArray) line = g_ptr_array_sized_new(series->points->len);
     for (guint i = 0; i < series->points->len; i++)
         if (!g_array_index(series->points, HistoryPoint, i).is_aside)
-            line[count++] = &g_array_index(series->points, HistoryPoint, i);
+            g_ptr_array_add(line, &g_array_index(series->points, HistoryPoint, i));
+    size_t count = line->len;
     width = MIN(width, count);
     GArray *blocks = g_array_sized_new(FALSE, FALSE, sizeof(Block), width);
     for (guint i = 0; i < width; i++) {
-        Block block = block_of(line + i * count / width, (i + 1) * count / width - i * count / width);
+        Block block = block_of((const HistoryPoint **)line->pdata + i * count / width,
+                               (i + 1) * count / width - i * count / width);
         g_array_append_val(blocks, block);
     }
     return blocks;

@@ -2,6 +2,7 @@
 
 #include "core/attribute/blame.h"
 #include "core/attribute/choice.h"
+#include "core/attribute/intake.h"
 #include "core/attribute/settle.h"
 #include "core/config/error.h"
 #include "core/config/point.h"
@@ -54,14 +55,6 @@ char *history_variant(const ArchiveSeries *names)
     return variant;
 }
 
-/* A series while its timings come in. */
-typedef struct {
-    HistorySeries *series;
-    GArray *traces, *duels;
-    guint latest_place; /* 1 more than that of `series->latest`; 0 if it has none */
-    bool is_asked_for;  /* it is more than something that a search tried */
-} Intake;
-
 typedef struct {
     History *history;
     const HistoryQuery *query;
@@ -75,13 +68,6 @@ typedef struct {
     Intake *intake; /* NULL if it is not wanted */
     guint setting;
 } Route;
-
-static void intake_free(Intake *intake)
-{
-    g_clear_pointer(&intake->traces, g_array_unref);
-    g_array_unref(intake->duels);
-    g_free(intake);
-}
 
 static void step_clear(HistoryStep *step)
 {
@@ -113,7 +99,7 @@ static int by_names(const void *a, const void *b)
     return compare_names(*(ArchiveSeries *const *)a, *(ArchiveSeries *const *)b, true);
 }
 
-static Intake *intake_new(Reader *reader, Metric metric)
+static Intake *add_series(Reader *reader, Metric metric)
 {
     HistorySeries *series = g_new(HistorySeries, 1);
     *series = (HistorySeries){.metric = metric,
@@ -123,10 +109,7 @@ static Intake *intake_new(Reader *reader, Metric metric)
                               .switches = g_array_new(FALSE, FALSE, sizeof(HistorySwitch))};
     g_array_set_clear_func(series->steps, (GDestroyNotify)step_clear);
     g_ptr_array_add(reader->history->series, series);
-    Intake *intake = g_new(Intake, 1);
-    *intake = (Intake){.series = series,
-                       .traces = g_array_new(FALSE, FALSE, sizeof(Trace)),
-                       .duels = g_array_new(FALSE, FALSE, sizeof(ArchiveDuel))};
+    Intake *intake = intake_new(series);
     g_ptr_array_add(reader->intakes, intake);
     return intake;
 }
@@ -143,7 +126,7 @@ static char *group_settings(Reader *reader, GPtrArray *chosen)
         if (!metric_parse(setting->metric, &metric, NULL))
             continue;
         if (!intake || compare_names(intake->series->names, setting, true))
-            intake = intake_new(reader, metric);
+            intake = add_series(reader, metric);
         intake->series->names = setting;
         g_array_append_val(intake->series->ids, setting->id);
         g_array_set_size(reader->routes, MAX(reader->routes->len, setting->id + 1));
@@ -216,19 +199,6 @@ static const Descendant *commit_of(const Reader *reader, guint revision)
     return revision < reader->history->commits->len ? reader->history->commits->pdata[revision] : NULL;
 }
 
-static void note_latest(Intake *intake, const ArchiveTiming *timing, guint place)
-{
-    ArchiveTiming *latest = &intake->series->latest;
-    bool is_matrix = timing->purpose == PURPOSE_MATRIX, was_matrix = latest->purpose == PURPOSE_MATRIX;
-    if (latest->id && (is_matrix != was_matrix             ? was_matrix
-                       : place + 1 != intake->latest_place ? place + 1 < intake->latest_place
-                                                           : timing->id < latest->id))
-        return;
-    *latest = *timing;
-    latest->failure = timing->failure ? g_intern_string(timing->failure) : NULL;
-    intake->latest_place = place + 1;
-}
-
 static void take_timing(const ArchiveTiming *timing, void *data)
 {
     Reader *reader = data;
@@ -241,9 +211,10 @@ static void take_timing(const ArchiveTiming *timing, void *data)
         g_hash_table_add(reader->elsewhere, (void *)commit);
         return;
     }
+    route->intake->has_worked |= !timing->failure;
     route->intake->is_asked_for |= timing->purpose != PURPOSE_CONFIRM;
     if (commit ? is_shown(reader, place) : !reader->query->tip)
-        note_latest(route->intake, timing, place);
+        intake_note_latest(route->intake, timing, place);
     if (!commit || timing->is_dirty)
         return;
     bool has_ratio = timing->ratio_to_anchor > 0 && isfinite(timing->ratio_to_anchor) && timing->value > 0 &&
@@ -316,6 +287,7 @@ static bool study_all(Reader *reader, Archive *archive, GError **error)
 {
     GPtrArray *all = reader->history->series;
     guint kept = 0;
+    intakes_share_failures(reader->intakes);
     for (guint i = 0; i < reader->intakes->len; i++) {
         Intake *intake = reader->intakes->pdata[i];
         if (!intake->is_asked_for || !intake->series->latest.id)

@@ -233,7 +233,7 @@ guint lineage_chain(const Lineage *lineage, const guint *places, guint count, gu
         guint length, last;
     } Line;
     guint first = places[0], next = 0;
-    g_autofree Line *lines = g_new(Line, places[count - 1] - first + 1);
+    g_autofree Line *lines = g_new0(Line, places[count - 1] - first + 1);
     Line longest = {0};
     for (guint place = first; next < count; place++) {
         Line line = {0, LINEAGE_NOWHERE};

@@ -52,7 +52,8 @@ def main() -> None:
         for arguments in QUESTIONS:
             runs = [run_once(repository, arguments) for _ in range(options.runs)]
             wall, cpu, megabytes = map(statistics.median, zip(*runs))
-            print(f"| {' '.join(arguments) or 'all of it'} | {wall:.3f} s | {cpu:.2f} s | {megabytes:.0f} MB |", flush=True)
+            question = " ".join(arguments) or "all of it"
+            print(f"| {question} | {wall:.3f} s | {cpu:.2f} s | {megabytes:.0f} MB |", flush=True)
         check_steps(repository, options.timings)
 
 

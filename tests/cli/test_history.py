@@ -73,6 +73,16 @@ class Steps(HistoryCase):
         self.assertIn(f"{self.ids[1][:10]}..{self.ids[4][:10]}  one of 3 commits", text)
         self.assertNotIn("Change 4", text)
 
+    def test_a_failed_build_shows_in_each_case(self):
+        repo = self.history()
+        sweep = "int n = PH_SWEEP(n, 1, 2); PH_LOOP { PH_ELAPSED_NS(n * cost()); }"
+        repo.write({"bench/work.c": f"#include <perfhunt.h>\nint cost(void);\nPH_KERNEL(work) {{ {sweep} }}\n"})
+        for change in (100, "broken", 100):
+            self.add(repo, change)
+            repo.run("matrix", *ONE, status=None)
+        stories = {s["kernel"]: [p.get("status") for p in s["points"]] for s in repo.json("history")["series"]}
+        self.assertEqual(stories, dict.fromkeys(["work/n=1", "work/n=2"], [None, "build-failed", None]))
+
     def test_thresholds(self):
         repo = self.fill(self.history(None, 110, None))
         self.assertEqual((self.steps(repo), self.steps(repo, "--threshold", 20)), ([(2, 1.1)], []))
