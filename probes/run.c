@@ -13,7 +13,7 @@
 
 #define LAUNCHER_WORD "--launch"
 #define LAUNCHER_PREFIX "PERFHUNT_PASS_"
-enum { KEPT_BYTES = 1 << 16, MOST_OUTPUT_MB = 1024 };
+enum { KEPT_BYTES = 1 << 16 };
 
 static double now_ns(void)
 {
@@ -155,6 +155,12 @@ static bool take_output(Watch *watch)
     return true;
 }
 
+/* Reading is slow, while output that is only dropped may be a program's proper work. */
+static unsigned most_output_mb(const RunPlan *plan)
+{
+    return plan->feed ? 256 : 4096;
+}
+
 static void stop(Run *run, int state, char *why)
 {
     run->state = state;
@@ -181,8 +187,8 @@ static bool await(Watch *watch, GError **error)
         if (fds[0].revents)
             break;
         take_output(watch);
-        if (watch->printed_bytes >> 20 >= MOST_OUTPUT_MB)
-            stop(watch->run, RUN_FAILED, g_strdup_printf("was stopped after printing %d MB", MOST_OUTPUT_MB));
+        if (watch->printed_bytes >> 20 >= most_output_mb(plan))
+            stop(watch->run, RUN_FAILED, g_strdup_printf("was stopped after printing %u MB", most_output_mb(plan)));
         else if (g_get_monotonic_time() >= deadline_us)
             stop(watch->run, RUN_TIMED_OUT, g_strdup_printf("was still running after %.3g s", plan->timeout_s));
         else if (g_get_monotonic_time() >= look_us) {
@@ -241,7 +247,7 @@ bool run_command(const RunPlan *plan, Run *run, GError **error)
     bool ok = open_pipes(&watch, error) && start_and_await(&watch, error);
     process_reap(&watch.process);
     family_close(elders);
-    while (ok && watch.printed_bytes >> 20 < MOST_OUTPUT_MB && take_output(&watch))
+    while (ok && watch.printed_bytes >> 20 < most_output_mb(plan) && take_output(&watch))
         continue;
     run->words = g_utf8_make_valid(watch.kept->str, (gssize)watch.kept->len);
     return ok;
