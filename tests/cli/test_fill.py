@@ -133,6 +133,20 @@ class Ranges(FillCase):
         self.assertEqual(self.story(self.fill(repo, "--first-parent")), [1, 2])
         self.assertEqual(self.story(self.fill(repo)), [1, 2, 2])
 
+    def test_trees_too_large_to_build_together(self):
+        cpus = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(cpus)})
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        repo = self.history({f"docs/{number}": "" for number in range(2100)}, 200, {"NOTES": "a"}, 300, 200, 400)
+        self.assertEqual(self.story(self.fill(repo)), [1, 1, 2, 2, 3, 2, 4])
+
+    def test_neighbours_with_one_source_follow_their_own_headers(self):
+        source = {"src/cost.c": '#include "ns.h"\n' + cost("NS"), "src/ns.h": "#define NS 100"}
+        headers = [{"src/ns.h": f"#define NS {ns}"} for ns in (200, 300, "300 /**/", "nonsense", 200, 500)]
+        shadow = {"src/ns.h": None, "include/ns.h": "#define NS 600"}, {"src/ns.h": "#define NS 700"}
+        repo = self.history(source, *headers, {"NOTES": "a"}, *shadow, include="include")
+        self.assertEqual(self.story(self.fill(repo)), [1, 1, 2, 3, 3, "build-failed", 2, 5, 5, 6, 7])
+
     def test_an_interrupted_fill_goes_on(self):
         repo = self.history(200, 300, "({ for (volatile int forever = 1; forever;); 1; })", 400)
         # With one CPU the batches start from a single commit, on any machine.
