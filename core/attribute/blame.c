@@ -76,10 +76,12 @@ static const Knot *find_echo(const Blame *blame, const Strand *strand, const Kno
     const Knot *knots = (const Knot *)strand->knots->data;
     g_autoptr(GArray) between =
         lineage_between(blame->history->lineage, knots[after->previous].trace->place, after->trace->place);
+    /* Tight, so that one of a branch's two slowdowns does not answer for both. */
+    double slack = CLAMP(5 * jump->noise, fabs(jump->size) / 10, fabs(jump->size) / 3);
     for (const Knot *knot = after; between && between->len > 1 && knot != knots;) {
         knot--;
         const Knot *before = knot->previous == LINEAGE_NOWHERE ? NULL : &knots[knot->previous];
-        if (before && fabs(knot->level - before->level - jump->size) < fabs(jump->size) / 3 &&
+        if (before && fabs(knot->level - before->level - jump->size) < slack &&
             (!knot->trace->program || knot->trace->program != before->trace->program) &&
             bsearch(&knot->trace->place, between->data, between->len, sizeof(guint), falling))
             return knot;

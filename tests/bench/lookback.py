@@ -12,7 +12,7 @@ from pathlib import Path
 import big_store
 import harness
 
-QUESTIONS = [["-k", "^kernel0/n=100$"], ["-k", "^kernel0$"], ["-k", "^kernel0$", "--json"], [], ["--json"]]
+QUESTIONS = ["-k ^kernel0/n=100$", "-k ^kernel0$", "-k ^kernel0$ --json", "", "--json"]
 
 
 def run_once(repository: Path, arguments: list[str]) -> tuple[float, float, float]:
@@ -49,11 +49,10 @@ def main() -> None:
     with harness.workspace(options.keep) as folder:
         repository = big_store.make(folder, options.timings)
         print("| perfhunt history | Median time | CPU | Peak memory |\n|---|---|---|---|")
-        for arguments in QUESTIONS:
-            runs = [run_once(repository, arguments) for _ in range(options.runs)]
+        for question in QUESTIONS:
+            runs = [run_once(repository, question.split()) for _ in range(options.runs)]
             wall, cpu, megabytes = map(statistics.median, zip(*runs))
-            question = " ".join(arguments) or "all of it"
-            print(f"| {question} | {wall:.3f} s | {cpu:.2f} s | {megabytes:.0f} MB |", flush=True)
+            print(f"| {question or 'all of it'} | {wall:.3f} s | {cpu:.2f} s | {megabytes:.0f} MB |", flush=True)
         check_steps(repository, options.timings)
 
 

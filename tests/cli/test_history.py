@@ -142,6 +142,18 @@ class Graphs(HistoryCase):
         self.assertEqual(self.steps(self.fill(repo)), [(2, 4)])
         self.assertIn(" ▁▁▁▁▁██ ", repo.run("history").out)
 
+    def test_one_commit_does_not_answer_for_two(self):
+        repo = self.history()
+        repo.git("checkout", "-qb", "topic")
+        for change in (150, 180):
+            self.add(repo, change)
+        repo.git("checkout", "-q", "main")
+        for number in range(3):
+            repo.commit({"README": str(number)})
+        repo.git("merge", "-q", "topic")
+        (step,) = self.fill(repo).json("history")["steps"]
+        self.assertEqual((round(step["ratio"], 2), step["candidates"]), (1.8, 3))
+
     def test_another_branch_stays_out(self):
         repo = self.history(None)
         repo.git("checkout", "-qb", "topic")
