@@ -202,7 +202,7 @@ static GPtrArray *expand(const Plan *plan, const Point *const *typed, guint widt
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
     for (guint i = 0; i < width; i++)
         g_ptr_array_add(points, point_copy(typed[i]));
-    for (guint i = 0; i < plan->dimensions->len; i++) {
+    for (guint i = 0; i < plan->dimensions->len && points->len <= PLAN_MOST_POINTS; i++) {
         g_autoptr(GPtrArray) factor = points;
         points = multiply(plan, factor, width, &g_array_index(plan->dimensions, Dimension, i));
     }

@@ -109,8 +109,17 @@ static bool check_typing(const char *word, GError **error)
     return strpbrk(word, "'\"") || suggest_check_typing(word, error);
 }
 
+static bool check_length(const char *text, const char *what, GError **error)
+{
+    return strlen(text) <= POINT_MOST_BYTES ||
+           error_set(error, "%s is over %d KiB long; put the flags in a file, and give @FILE", what,
+                     POINT_MOST_BYTES / 1024);
+}
+
 bool flags_check(const char *flags, GError **error)
 {
+    if (!check_length(flags, "a set of flags", error))
+        return false;
     g_auto(GStrv) typed = typed_words(flags);
     for (char **word = typed; *word; word++) {
         if (!check_typing(*word, error))
@@ -248,11 +257,8 @@ static bool take_words(Point *point, const char *text, GError **error)
 
 Point *point_parse(const char *text, GError **error)
 {
-    if (strlen(text) > POINT_MOST_BYTES) {
-        error_set(error, "a point is over %d KiB long; put long flags in a file, and give @FILE",
-                  POINT_MOST_BYTES / 1024);
+    if (!check_length(text, "a point", error))
         return NULL;
-    }
     g_autoptr(Point) point = point_new();
     if (take_words(point, text, error))
         return g_steal_pointer(&point);

@@ -230,6 +230,8 @@ static bool add_names(const Item *item, GPtrArray *list, GError **error)
             return error_set(error, "'%s' is a flag; write only a name here, and flags in 'flags'", *name);
         if (strpbrk(*name, " \t\n;") && !g_file_test(*name, G_FILE_TEST_EXISTS))
             return error_set(error, "'%s' is not one name; write a list, such as [a, b], and flags in 'flags'", *name);
+        if (list->len == LIST_MAX_ENTRIES)
+            return error_set(error, "over %d entries", LIST_MAX_ENTRIES);
         if (**name)
             g_ptr_array_add(list, g_strdup(*name));
     }
