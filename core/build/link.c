@@ -41,7 +41,7 @@ static char *table_source(char *const *kernels)
     GString *text =
         g_string_new(NO_EXECUTABLE_STACK ".section .data.rel.ro,\"aw\"\n.balign 8\n.globl ph_table\nph_table:\n");
     for (guint i = 0; kernels[i]; i++)
-        g_string_append_printf(text, ".quad .Lname%u, ph_kernel_%s\n", i, kernels[i]);
+        g_string_append_printf(text, ".quad .Lname%u, \"ph_kernel_%s\"\n", i, kernels[i]);
     g_string_append(text, ".quad 0, 0\n");
     for (guint i = 0; kernels[i]; i++)
         g_string_append_printf(text, ".Lname%u: .asciz \"%s\"\n", i, kernels[i]);

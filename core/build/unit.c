@@ -64,10 +64,25 @@ static char *plain_text(const Snapshot *snapshot, const char *path)
     return text ? text : g_strdup("");
 }
 
+#define NAME "(?:[\\w$\\x80-\\xff]|\\\\U[[:xdigit:]]{8})++"
+
+/* gcc's preprocessor spells a letter beyond ASCII as \U000000e9, and its symbol in UTF-8. */
+static char **declared_kernels(const char *preprocessed)
+{
+    char **names = text_capture_all("\\bph_kernel_(" NAME ")\\s*\\(\\s*void\\s*\\)\\s*;", preprocessed);
+    for (char **name = names; *name; name++)
+        for (char *escape; (escape = strchr(*name, '\\'));) {
+            g_autofree char *digits = g_strndup(escape + 2, 8);
+            const char *rest = escape + 2 + strlen(digits);
+            memmove(escape + g_unichar_to_utf8(g_ascii_strtoull(digits, NULL, 16), escape), rest, strlen(rest) + 1);
+        }
+    return names;
+}
+
 char **unit_guess_kernels(const Snapshot *snapshot, const char *path)
 {
     g_autofree char *text = plain_text(snapshot, path);
-    return text_capture_all("(?m)^[ \\t]*PH_KERNEL\\s*\\(\\s*(\\w+)", text);
+    return text_capture_all("(?m)^[ \\t]*PH_KERNEL\\s*\\(\\s*(" NAME ")", text);
 }
 
 static void read_outline(Unit *unit, const char *text)
@@ -107,7 +122,7 @@ static bool read_preprocessed(Unit *unit, const char *text, size_t size, GError 
     g_strv_builder_addv(all, (const char **)included);
     g_auto(GStrv) files = g_strv_builder_end(all);
     unit->inputs = inputs_list(unit->workshop, unit->tree, unit->top, files);
-    unit->kernels = text_capture_all("\\bph_kernel_(\\w+)\\s*\\(\\s*void\\s*\\)\\s*;", text);
+    unit->kernels = declared_kernels(text);
     read_outline(unit, text);
 
     /* What the assembler reads by itself is in no list, so such an object serves one tree in one run. */

@@ -1,5 +1,6 @@
 #include "core/lab/cases.h"
 
+#include "core/config/error.h"
 #include "core/lab/lab.h"
 #include "probes/text.h"
 
@@ -17,12 +18,14 @@ bool selection_may_want(const char *kernel, const void *data)
     return name_end ? g_str_has_suffix(kernel, name_end) : text_matches("[/=]|(?<![\\w{,])\\d", pattern);
 }
 
-bool selection_wants(const Selection *selection, const char *kernel, const char *name)
+bool selection_test(const Selection *selection, const char *kernel, const char *name, bool *is_wanted, GError **error)
 {
-    if (selection->name)
-        return case_is_of(name, selection->name);
-    return !selection->filter || g_regex_match(selection->filter, name, 0, NULL) ||
-           g_regex_match(selection->filter, kernel, 0, NULL);
+    g_autoptr(GError) limit = NULL;
+    const GRegex *filter = selection->filter;
+    *is_wanted = selection->name ? case_is_of(name, selection->name)
+                                 : !filter || g_regex_match_full(filter, name, -1, 0, 0, NULL, &limit) ||
+                                       (!limit && g_regex_match_full(filter, kernel, -1, 0, 0, NULL, &limit));
+    return !limit || error_set(error, "-k backtracks too much on '%s'; take out any repeat within a repeat", name);
 }
 
 /* A sweep that is reached twice lists its values twice. */

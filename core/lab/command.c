@@ -296,7 +296,7 @@ static void add_entry(LocalLab *local, Task *task, const Order *order, const cha
 }
 
 /* A task that failed takes its part in every kernel that the suite has elsewhere. */
-static void add_entries(LocalLab *local, Task *task, const Order *order)
+static bool add_entries(LocalLab *local, Task *task, const Order *order, GError **error)
 {
     const Suite *suite = task->tree->suite;
     const char *wanted = order->point->kernel;
@@ -306,12 +306,15 @@ static void add_entries(LocalLab *local, Task *task, const Order *order)
         const Result *result = has_run ? &g_array_index(task->results, Result, i) : NULL;
         const char *name = result ? result->name : known->pdata[i];
         g_autofree char *kernel = g_strndup(name, strcspn(name, "/"));
-        if (is_exact ? g_str_equal(name, wanted)
-                     : selection_wants(&(Selection){wanted, local->settings.filter}, kernel, name))
+        bool is_wanted = is_exact && g_str_equal(name, wanted);
+        if (!is_exact && !selection_test(&(Selection){wanted, local->settings.filter}, kernel, name, &is_wanted, error))
+            return false;
+        if (is_wanted)
             add_entry(local, task, order, name, result);
     }
     if (!has_run && !known->len)
         add_entry(local, task, order, wanted ? wanted : task_whole_name(suite, local->settings.metric), NULL);
+    return true;
 }
 
 bool command_prepare(LocalLab *local, const Order *const *orders, size_t count, GError **error)
@@ -321,7 +324,8 @@ bool command_prepare(LocalLab *local, const Order *const *orders, size_t count, 
         if (!(tasks[i] = sound_task_get(local, orders[i], error)))
             return false;
     for (size_t i = 0; i < count; i++)
-        add_entries(local, tasks[i], orders[i]);
+        if (!add_entries(local, tasks[i], orders[i], error))
+            return false;
     return true;
 }
 

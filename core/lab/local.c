@@ -177,7 +177,9 @@ static bool add_kernel(const Built *built, GError **error)
     g_auto(GStrv) cases = list_cases(built, error);
     for (char **name = cases; cases && *name; name++) {
         g_hash_table_add(built->local->lab.kernel_names, g_strdup(*name));
-        if (selection_wants(built->selection, kernel, *name) && !add_case(built, *name, error))
+        bool is_wanted;
+        if (!selection_test(built->selection, kernel, *name, &is_wanted, error) ||
+            (is_wanted && !add_case(built, *name, error)))
             return false;
     }
     checkouts_release(built->local->workshop->checkouts);
