@@ -1,5 +1,4 @@
-/* Every reader takes any bytes, keeps the promises of reader.h, and finds the same however they are cut.
- * docs/readers.md says how to run this. */
+/* Every reader takes any bytes, keeps the promises of reader.h, and finds the same however they are cut. */
 #include "tests/support/reading.h"
 
 #include <stdint.h>
