@@ -76,6 +76,7 @@ bench:
 	$(WITH_PERFHUNT) tests/bench/alarms.py $(ALARMS)
 	$(WITH_PERFHUNT) tests/bench/scale.py $(SCALE)
 	$(WITH_PERFHUNT) tests/bench/lookback.py
+	$(WITH_PERFHUNT) tests/bench/faults.py
 
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 60
