@@ -199,7 +199,7 @@ class Stores(Case):
             (good[:4096] + b"\xff" * (len(good) - 4096), "damaged"),
         ):
             repo.store.write_bytes(content)
-            for arguments in MATRIX, ("compare", "HEAD"), ("sql", COUNT):
+            for arguments in MATRIX, ("compare", "HEAD"), ("sql", COUNT), ("history",), ("report", "-o", "r.html"):
                 with self.subTest(words=words, arguments=arguments):
                     said = repo.run(*arguments, status=2).err
                     self.assertRegex(said, words)

@@ -284,6 +284,10 @@ class UnsafeTrees(RepositoryCase):
         revisions = [word for commit in commits * 2 for word in ("--rev", commit)]
         cells = repo.cells("--target", "native", *revisions, cwd="sub")
         self.assertEqual({round(cell["ns"]) for cell in cells}, {100})
+        own = "{overlay: bench, build: touch built, run: echo 100 ns, pattern: '(?<value>100) (?<unit>ns)'}"
+        repo.write({"sub/perfhunt.yaml": f"suites: {{own: {own}}}"})
+        for commit in commits:
+            self.assertEqual(repo.cells("--rev", commit, cwd="sub")[0]["status"], "ok")
         self.assertEqual({path: path.read_bytes() for path in outside.rglob("*")}, before)
 
     def test_a_link_in_place_of_the_configurations_folder(self):
