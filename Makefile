@@ -79,6 +79,7 @@ bench:
 	$(WITH_PERFHUNT) tests/bench/fill.py
 	$(WITH_PERFHUNT) tests/bench/gate.py
 	$(WITH_PERFHUNT) tests/bench/commands.py
+	$(WITH_PERFHUNT) tests/bench/faults.py
 
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 60
