@@ -92,7 +92,7 @@ fuzz:
 # The seeds are in tests/fuzz/NAME, or else tests/samples. What was learnt stays in the corpus for the next run.
 fuzz/%: $(BUILD)/tests/fuzz/%_fuzz
 	mkdir -p $(BUILD)/corpus/$*
-	G_SLICE=always-malloc G_DEBUG=fatal-warnings $< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+	G_SLICE=always-malloc G_DEBUG=fatal-warnings $< -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 -verbosity=0 \
 		-print_final_stats=1 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* $(or $(wildcard tests/fuzz/$*/),tests/samples)
 
 ROOT = $(DESTDIR)$(PREFIX)
@@ -132,7 +132,7 @@ deb:
 	dpkg-deb --root-owner-group --build $(STAGE) $(BUILD)
 
 C_FILES = $(sort $(shell find cmd core probes store tests examples -name '*.[ch]' -o -name '*.cc' -o -name '*.cu'))
-SHELL_FILES = .ci/packages .ci/run cmd/shell/manuals cmd/shell/perfhunt.bash examples/demo.sh $(wildcard examples/*/demo)
+SHELL_FILES = .ci/packages .ci/run tests/stores/record cmd/shell/manuals cmd/shell/perfhunt.bash examples/demo.sh $(wildcard examples/*/demo)
 PYTHON_FOLDERS = $(wildcard examples/*.py examples/*/*.py) tests/bench
 TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 LINT_CHECKS := lint-format lint-shell lint-python lint-js $(TIDY_CHECKS)
