@@ -22,7 +22,7 @@ class RepositoryCase(Case):
     def history(self, *init_options, name="origin"):
         """`work` takes 100 ns at v1, and 200 from the commit after it. `prepare` has the work tree copied."""
         (self.scratch / name).mkdir()
-        subprocess.run(["git", "init", "-q", "-b", "main", *init_options, self.scratch / name], env=self.env, check=True)
+        subprocess.run(["git", "init", "-qb", "main", *init_options, self.scratch / name], env=self.env, check=True)
         repo = self.repo(name=name)
         repo.commit({**timed_project(100, prepare="test ! -e junk.o"), ".gitignore": "*.o\n", "doc/a": "a"}, tag="v1")
         self.culprit = repo.commit({"src/cost.c": cost(200)})
@@ -238,7 +238,8 @@ class UnsafeTrees(RepositoryCase):
             if isinstance(content, list):
                 mode, oid = "40000", self.tree(repo, content)
             else:
-                mode, oid = "120000" if isinstance(content, Path) else "100644", self.store(repo, "blob", bytes(content))
+                mode = "120000" if isinstance(content, Path) else "100644"
+                oid = self.store(repo, "blob", bytes(content))
             body += f"{mode} {name}\0".encode() + bytes.fromhex(oid)
         return self.store(repo, "tree", body)
 
