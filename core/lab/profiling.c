@@ -85,9 +85,8 @@ static bool add_remarks(Workshop *workshop, const Program *program, char *const 
     bool is_clang = g_str_has_prefix(program->link.toolchain->version, "clang");
     for (guint i = 0; sources && i < program->link.units->len; i++) {
         Unit *unit = program->link.units->pdata[i];
-        g_autofree char *source = tree_spell(workshop, unit->path), *folder = NULL,
-                        *object = cache_scratch_path(workshop->cache, ".o");
-        if (!g_strv_contains((const char *const *)sources, source))
+        g_autofree char *folder = NULL, *object = cache_scratch_path(workshop->cache, ".o");
+        if (!g_strv_contains((const char *const *)sources, basename(unit->path)))
             continue;
         g_auto(GStrv) words = unit_command(unit, object, &folder, error);
         if (!words)

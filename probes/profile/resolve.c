@@ -233,7 +233,7 @@ static void add_listing(Resolver *resolver, const Candidate *candidate)
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
     const char *source = binary_frames(candidate->module->binary, candidate->extent->start, frames);
     if (source)
-        text_add_once(&resolver->sources, source);
+        text_add_once(&resolver->sources, basename(source));
 }
 
 static int most_samples_first(const void *a, const void *b)

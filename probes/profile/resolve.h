@@ -11,6 +11,6 @@ typedef struct {
     const char *top;            /* the folder that source files are named from, or NULL */
 } ResolvePlan;
 
-/* `sources` gets the files that the listed functions were compiled from, as the compiler was given them, or NULL; the
+/* `sources` gets the names, without folders, of the files that the listed functions were compiled from, or NULL; the
  * caller frees them. What cannot be found out is a note in the profile. */
 Profile *resolve_samples(const Samples *samples, const ResolvePlan *plan, char ***sources, GError **error);
