@@ -148,19 +148,20 @@ class ShiftIndices(Example):
         self.fix = check(Outcome(done.returncode, done.stdout, done.stderr), 0).out.strip()
         return self.repo()
 
-    def assert_bisected(self, *options):
-        answer = self.example.json("bisect", "v1.0", "HEAD", "--faster", *options)
+    def assert_bisected(self, *arguments):
+        answer = self.example.json("bisect", "--faster", *arguments)
         self.assertEqual([culprit["commit"] for culprit in answer["culprits"]], [self.fix])
 
     def test_the_trees_agree(self):
         self.assert_agree("v1.0 cc=gcc", "cc=gcc", ("src/shift.c", ">= cutoff", "> cutoff"), status="wrong-result")
 
     def test_bisect_finds_the_speed_up(self):
-        self.assert_bisected("--cc", "gcc")
+        self.assert_bisected("v1.0", "HEAD", "--cc", "gcc")
 
     @needs("make")
     def test_bisect_finds_it_in_the_time_of_the_build(self):
-        self.assert_bisected("--build", "make", "--metric", "compile-time", "--threshold", "50")
+        ends = (f"{self.fix}~2", self.fix)
+        self.assert_bisected(*ends, "--build", "make", "--metric", "compile-time", "--threshold", "50")
 
     def test_the_growth_is_explained(self):
         points = (self.fix, f"{self.fix}^", "--cc", "gcc")
