@@ -156,7 +156,7 @@ lint-js:
 # One folder at a time, since modules in different folders share names.
 lint-python:
 	@flake8 --max-line-length=120 $(PYTHON_FOLDERS)
-	@for folder in $(PYTHON_FOLDERS); do MYPYPATH=examples mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy/$$folder $$folder || exit; done
+	@for folder in $(PYTHON_FOLDERS); do MYPYPATH=tests/cli:examples mypy --strict --no-error-summary --cache-dir=$(BUILD)/mypy/$$folder $$folder || exit; done
 
 # `make tidy/cmd/main.c` checks one file. Without carets, clang does not print its count of suppressed warnings.
 $(TIDY_CHECKS): tidy/%:
