@@ -14,8 +14,13 @@ extern const char embedded_report_html[], embedded_report_css[], embedded_report
 static char *dump(const json_t *data)
 {
     g_autofree char *json = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(9));
-    g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
-    return g_strjoinv("\\u003c", pieces);
+    GString *text = g_string_new(NULL);
+    for (const char *at = json; *at; at++)
+        if (*at == '<')
+            g_string_append(text, "\\u003c");
+        else
+            g_string_append_c(text, *at);
+    return g_string_free(text, FALSE);
 }
 
 static size_t thinnable_bytes(const json_t *data, const PagePoints *points)
