@@ -7,7 +7,6 @@
  * @typedef {object} Timing
  * @property {?number} revision
  * @property {number} dirty
- * @property {number} run
  * @property {number} contest
  * @property {string} status
  * @property {?string} detail
@@ -130,7 +129,7 @@ function groupBy(items, keyOf) {
 const STEPS_BY_SERIES = new Map(groupBy(DATA.steps, step => [step.series]).map(steps => [steps[0].series, steps]));
 
 /** @type {Series[]} */
-const STORED = DATA.series.map(([id, latest, points, switches, samples, rounds]) => ({
+const SERIES = DATA.series.map(([id, latest, points, switches, samples, rounds]) => ({
     setting: SETTINGS[id],
     latest,
     points,
@@ -140,38 +139,9 @@ const STORED = DATA.series.map(([id, latest, points, switches, samples, rounds])
     steps: STEPS_BY_SERIES.get(id) || [],
 }));
 
-const SIBLINGS = groupBy(STORED, ({setting}) => [setting.suite, setting.variant, setting.host, setting.metric]);
-const MENDED = new Set(
-    SIBLINGS.flatMap(siblings => {
-        const working = siblings.filter(works);
-        return siblings.filter(series => isMended(series, working));
-    })
-);
-const SERIES = STORED.filter(series => !MENDED.has(series));
-
 /** @param {Timing} timing */
 function placeOf({revision}) {
     return revision ? COMMITS[revision].place : -1;
-}
-
-/**
- * A failure that comes before the cases are known is stored under the kernel's name, or as `run` for a command.
- * No success is ever stored there, so it is over once the cases have been timed.
- * @param {Series} series
- * @param {Series[]} siblings those that work
- */
-function isMended(series, siblings) {
-    const {
-        setting: {kernel},
-        latest,
-    } = series;
-    const isCase = (/** @type {string} */ name) => kernel === 'run' || name.startsWith(`${kernel}/`);
-    const isLater = (/** @type {Timing} */ other) => (placeOf(other) - placeOf(latest) || other.run - latest.run) > 0;
-    return (
-        !works(series) &&
-        siblings.some(other => isLater(other.latest) && isCase(other.setting.kernel)) &&
-        pointsOf(series).every(point => point.failure)
-    );
 }
 
 /**

@@ -20,6 +20,11 @@
  * @property {{a: Line[], b: Line[]}} listings
  */
 
+/** @param {string} text with code between backticks */
+function prose(text) {
+    return html('span', ...text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? html('code', piece) : piece)));
+}
+
 /** @param {string} name @param {Side} side @param {Line[]} lines */
 function listing(name, {mix, remarks = []}, lines) {
     const hottest = extent(lines.map(line => line.share || 0))[1] || 1;
@@ -71,9 +76,9 @@ function accountParts({findings, remedies, tried, functions, lines, notes, a, b,
             table(['Finding', 'In', 'Evidence'], findings, finding => [
                 html('b.tight', finding.kind),
                 html('code', finding.function),
-                finding.evidence,
+                prose(finding.evidence),
             ]),
-        ...notes.map(note => html('p', note)),
+        ...notes.map(note => html('p', prose(note))),
         titled(
             'Remedies',
             remedies.length > 0 && table(['Flags', 'Against B', 'Results'], remedies, remedyCells),

@@ -102,7 +102,7 @@ function measuredChange(metric, measured) {
 function comparedCard(slowdowns) {
     return card(
         'Worse in recent comparisons',
-        'From the last ten runs of perfhunt compare, with 99% intervals.',
+        'From the last ten runs of compare and explain, with 99% intervals.',
         table(
             ['Kernel', 'Variant', 'At', 'Against', 'Change', 'Measured'],
             slowdowns,
@@ -156,7 +156,7 @@ function regressionsSection(passes) {
     return html(
         'div',
         ...parts,
-        !parts.length && html('p.card', 'No regression shows in what has been measured.'),
+        !parts.length && html('p.card', 'No step, failure or slower comparison is stored.'),
         others.length > 0 &&
             folded(`Improvements, and regressions that were undone (${others.length})`, () => [
                 paged('div', others, 4, stepCard),

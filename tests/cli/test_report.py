@@ -338,7 +338,7 @@ class Stored(PageCase):
         repo.run("matrix", "--target=")
         self.open(repo)
         self.assertNotIn("build-failed", self.texts("main")[0])
-        self.assertEqual(self.texts("#regressions .card"), ["No regression shows in what has been measured."])
+        self.assertEqual(self.texts("#regressions .card"), ["No step, failure or slower comparison is stored."])
 
     def test_a_later_comparison_clears_an_earlier(self):
         repo = self.repo(timed_project(100))
@@ -346,6 +346,19 @@ class Stored(PageCase):
             repo.write({"src/cost.c": cost(ns)}).run("compare", "HEAD", status=status)
             self.open(repo)
             self.assertEqual("▲ 3.00× slower" in self.texts("#regressions")[0], bool(status))
+
+    def test_what_explain_stores_is_shown(self):
+        loop = "int cost(void) { volatile int i = 0; while (i < %d) i++; return i; }\n"
+        timed = "#include <perfhunt.h>\nint cost(void);\nPH_KERNEL(work) { PH_LOOP { PH_KEEP(cost()); } }\n"
+        repo = self.repo({"perfhunt.yaml": config(), "bench/work.c": timed, "src/cost.c": loop % 500})
+        repo.commit({"src/cost.c": loop % 10000})
+        answer = repo.json("explain", "HEAD^", "HEAD", "--no-cures")
+        self.open(repo)
+        self.assertRegex(self.texts("#explanations h3")[0], r"work ▲ [\d.]+× slower")
+        self.assertRegex(self.texts("#explanations code")[0], "cost")
+        lines = [" ".join(line["text"].split()) for side in "ab" for line in answer["listings"][side]]
+        self.assertEqual([re.sub(r"^[\d.]+% ", "", line) for line in self.texts(".listing div")], lines)
+        self.assertIn("Worse in recent comparisons", self.texts("#regressions h3"))
 
     def test_damaged_rows_spoil_only_themselves(self):
         written = Written(self, 2)
