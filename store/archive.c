@@ -103,9 +103,9 @@ static void pass_timing(sqlite3_stmt *row, void *data)
         .series = sqlite3_column_int(row, 1),
         .revision = sqlite3_column_int(row, 2),
         .anchor = sqlite3_column_int(row, 3),
-        .purpose = !strcmp(purpose, "matrix") || !strcmp(purpose, "twin") ? PURPOSE_MATRIX
-                   : !strcmp(purpose, "confirm")                          ? PURPOSE_CONFIRM
-                                                                          : PURPOSE_ENDS,
+        .purpose = !strcmp(purpose, "matrix") || !strcmp(purpose, "twin")    ? PURPOSE_MATRIX
+                   : !strcmp(purpose, "confirm") || !strcmp(purpose, "cure") ? PURPOSE_CONFIRM
+                                                                             : PURPOSE_ENDS,
         .is_dirty = sqlite3_column_int(row, 5),
         .program = hash_identity(text_at(row, 6)),
         .failure = strcmp(status, "ok") ? status : NULL,
