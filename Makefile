@@ -76,6 +76,7 @@ bench:
 	$(WITH_PERFHUNT) tests/bench/alarms.py $(ALARMS)
 	$(WITH_PERFHUNT) tests/bench/scale.py $(SCALE)
 	$(WITH_PERFHUNT) tests/bench/lookback.py
+	$(WITH_PERFHUNT) tests/bench/report.py
 	$(WITH_PERFHUNT) tests/bench/fill.py
 	$(WITH_PERFHUNT) tests/bench/gate.py
 	$(WITH_PERFHUNT) tests/bench/commands.py
