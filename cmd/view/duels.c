@@ -91,8 +91,10 @@ char **duels_notes(const Duels *duels)
                  "itself therefore counts too.");
     for (int side = 0; side < 2; side++) {
         const GPtrArray *only = side ? duels->only_b : duels->only_a;
-        for (guint i = 0; i < only->len; i++)
+        for (guint i = 0; i < MIN(only->len, MOST_NAMED); i++)
             note(&notes, "Only %c has %s.", 'A' + side, ((Entry *)only->pdata[i])->point->kernel);
+        if (only->len > MOST_NAMED)
+            note(&notes, "Only %c has %u more.", 'A' + side, only->len - MOST_NAMED);
     }
     return notes;
 }
@@ -107,9 +109,13 @@ static char *spell_value(const Seat *seat, double value)
 static char *shared_variant(const Point *a, const Point *b)
 {
     g_autoptr(Point) shared = point_copy(b);
-    for (Axis axis = AXIS_CC; axis <= AXIS_TARGET; axis++)
-        if (point_differs(a, b, axis) && (!point_differs(a, b, AXIS_SUITE) || **point_axis(a, axis)))
+    for (Axis axis = AXIS_CC; axis <= AXIS_TARGET; axis++) {
+        bool is_set = **point_axis(a, axis) && !g_str_equal(*point_axis(a, axis), POINT_OWN_CC);
+        if (point_differs(a, b, axis) && (!point_differs(a, b, AXIS_SUITE) || is_set))
             point_set(point_axis(shared, axis), "");
+    }
+    if (g_str_equal(shared->cc, POINT_OWN_CC))
+        point_set(&shared->cc, "");
     for (char **assignment = b->env; *assignment; assignment++) {
         g_autofree char *name = g_strndup(*assignment, strcspn(*assignment, "="));
         if (!g_strv_contains((const char *const *)a->env, *assignment))

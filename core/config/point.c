@@ -327,12 +327,13 @@ char **target_options(const char *target, bool is_arm)
 char *point_variant(const Point *point)
 {
     g_auto(GStrv) options = target_options(point->target, host_is_arm());
-    GString *text = g_string_new(g_strcmp0(point->cc, POINT_OWN_CC) ? point->cc : "");
+    bool is_own = !g_strcmp0(point->cc, POINT_OWN_CC);
+    GString *text = g_string_new(is_own ? "" : point->cc);
     if (*point->flags)
         g_string_append_printf(text, " %s", point->flags);
     for (char **option = options; *option; option++)
         g_string_append_printf(text, " %s", *option);
     for (char **assignment = point->env; *assignment; assignment++)
         g_string_append_printf(text, " %s", *assignment);
-    return g_strchug(g_string_free(text->len ? text : g_string_assign(text, "its defaults"), FALSE));
+    return g_strchug(g_string_free(text->len || !is_own ? text : g_string_assign(text, "its defaults"), FALSE));
 }
