@@ -99,6 +99,15 @@ static bool is_exact(const Contest *contest, const Seat *seat)
     return !seat || reading_of(seat, 0) == reading_of(seat, contest->rounds - 1);
 }
 
+/* Rounds in one layout are all alike, and are trimmed together. */
+static bool is_drawn(const Seat *seat)
+{
+    for (guint i = 0; seat && i < seat->twin->readings->len; i++)
+        if (g_array_index(seat->twin->readings, Reading, i).layout != LAB_AS_LINKED)
+            return true;
+    return false;
+}
+
 /* Of a ratio or, with no baseline, of a time. */
 static Estimate estimate_seats(const Contest *contest, const Seat *baseline, const Seat *candidate)
 {
@@ -111,7 +120,7 @@ static Estimate estimate_seats(const Contest *contest, const Seat *baseline, con
         return (Estimate){values[0], 0, 100, 0};
     if (rounds < LAB_CYCLE)
         return (Estimate){median_of(values, rounds), known ? known : INFINITY, 100, known};
-    Estimate estimate = estimate_of(values, rounds, LAB_CYCLE);
+    Estimate estimate = estimate_of(values, rounds, is_drawn(baseline) || is_drawn(candidate) ? LAB_CYCLE : 1);
     /* A few rounds can agree by luck. */
     if (rounds < (size_t)SHARED_CYCLES * LAB_CYCLE)
         estimate.error = MAX(estimate.error, known / sqrt((double)rounds));
