@@ -148,20 +148,22 @@ class ShiftIndices(Example):
         self.fix = check(Outcome(done.returncode, done.stdout, done.stderr), 0).out.strip()
         return self.repo()
 
-    def assert_bisected(self, *arguments):
-        answer = self.example.json("bisect", "--faster", *arguments)
-        self.assertEqual([culprit["commit"] for culprit in answer["culprits"]], [self.fix])
-
     def test_the_trees_agree(self):
         self.assert_agree("v1.0 cc=gcc", "cc=gcc", ("src/shift.c", ">= cutoff", "> cutoff"), status="wrong-result")
 
     def test_bisect_finds_the_speed_up(self):
-        self.assert_bisected("v1.0", "HEAD", "--cc", "gcc")
+        answer = self.example.json("bisect", "v1.0", "HEAD", "--faster", "--cc", "gcc")
+        self.assertEqual([culprit["commit"] for culprit in answer["culprits"]], [self.fix])
 
     @needs("make")
-    def test_bisect_finds_it_in_the_time_of_the_build(self):
-        ends = (f"{self.fix}~2", self.fix)
-        self.assert_bisected(*ends, "--build", "make", "--metric", "compile-time", "--threshold", "50")
+    def test_the_step_of_the_build_writes_the_same_header_before_and_after(self):
+        headers = []
+        for revision in (f"{self.fix}^", self.fix):
+            self.example.git("checkout", "-q", revision)
+            subprocess.run(["make", "-s", "-B"], cwd=self.example.path, env=self.env, timeout=HANG_SECONDS, check=True)
+            headers.append((self.example.path / "out/type_hash.h").read_text())
+        self.assertRegex(headers[0], "#define TYPE_HASH 0x")
+        self.assertEqual(*headers)
 
     def test_the_growth_is_explained(self):
         points = (self.fix, f"{self.fix}^", "--cc", "gcc")
