@@ -49,9 +49,11 @@ function ratioInterval({low, high}) {
  * @param {number} ratio
  */
 function changeText(metric, ratio, withRatio = true) {
-    const [more, less] = {ns: ['slower', 'faster'], bytes: ['larger', 'smaller'], count: ['more', 'fewer']}[
-        DATA.metrics[metric].unit
-    ];
+    const [more, less] = {
+        ns: ['slower', 'faster'],
+        bytes: ['larger', 'smaller'],
+        count: [`more ${metric}`, `fewer ${metric}`],
+    }[DATA.metrics[metric].unit];
     const size = withRatio ? `${ratioText(Math.max(ratio, 1 / ratio))} ` : '';
     return ratio > 1 ? `▲ ${size}${more}` : `▼ ${size}${less}`;
 }

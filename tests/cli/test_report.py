@@ -296,7 +296,7 @@ class Stored(PageCase):
         written.add({2: 0}, metric="allocations", flags="-O3")
         written.add({0: 1234567, 1: 1234568}, metric="code-size")
         self.open(written.repo)
-        self.assertIn("work [allocations] gcc -O2 ▲ more 0 → 3 an exact count Chart", self.texts("#regressions tr"))
+        self.assertIn("gcc -O2 ▲ more allocations 0 → 3 an exact count", self.texts("#regressions tr")[1])
         self.assertIn("work [allocations] 3 more 0 best", self.texts(".heat tr"))
         self.choose("metric", "code-size")
         self.assertEqual([tip.split()[-2] for tip in self.walk(2)], ["1,234,567", "1,234,568"])
