@@ -33,7 +33,8 @@ def program(name: str) -> str:
 def free_ports(count: int) -> list[int]:
     with contextlib.ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+        ports = [each.getsockname()[1] for each in sockets]
+    return ports
 
 
 def wait_for(condition: Callable[[], object], seconds: float = START_SECONDS) -> bool:
@@ -161,5 +162,5 @@ def slurm() -> Iterator[dict[str, str]]:
         for node in NODES:
             stack.enter_context(daemon([node_daemon, "-D", "-N", node], folder / f"slurmd-{node}.log",
                                        functools.partial(is_idle, node), env))
-        stack.callback(subprocess.run, [scancel, "--name=perfhunt"], env=env)
+        stack.callback(lambda: subprocess.run([scancel, "--name=perfhunt"], env=env))
         yield own
