@@ -298,7 +298,7 @@ static bool attempt(Product *product, bool *is_sound, GError **error)
     }
     bool are_spares_idle = !spares || spares_check(spares, top, product->snapshot);
     lineage->cannot_spare |= !are_spares_idle;
-    *is_sound = are_spares_idle && (product->care != CARE_INCREMENTAL || inherit_reads(product, base, spares));
+    *is_sound = are_spares_idle && (!base || product->care != CARE_INCREMENTAL || inherit_reads(product, base, spares));
     return true;
 }
 

@@ -12,6 +12,8 @@
 /* Starting a harness takes a few milliseconds, and more processes tell more than longer ones. */
 static const double HARNESS_RUN_S = 0.02;
 static const double FIRST_TIMEOUT_S = 300, LEAST_TIMEOUT_S = 5, TIMEOUT_SCALE = 50;
+/* A busy machine can hold a run up for this long, so a time-out within it must happen twice. */
+static const double LONGEST_STALL_S = 5;
 
 void task_free(Task *task)
 {
@@ -207,9 +209,15 @@ bool task_measure(LocalLab *local, const Task *task, const char *kernel, const c
         set_whole(outcome, task, metric, metric == METRIC_CODE_SIZE ? task->code_bytes : outcome->usage.wall_ns);
         return true;
     }
-    g_auto(Launch) launch = {0};
-    if (!task_launch(local, task, kernel, home, &launch, error) || !run_once(local, task, &launch, outcome, error))
-        return false;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        g_auto(Launch) launch = {0};
+        outcome_clear(outcome);
+        outcome->status = STATUS_OK;
+        if (!task_launch(local, task, kernel, home, &launch, error) || !run_once(local, task, &launch, outcome, error))
+            return false;
+        if (outcome->status != STATUS_TIMED_OUT || launch.timeout_s > LONGEST_STALL_S)
+            break;
+    }
     g_autofree char *key = first_run_key(task, kernel);
     if (outcome->results && !g_hash_table_contains(local->first_s, key))
         g_hash_table_insert(local->first_s, g_steal_pointer(&key),

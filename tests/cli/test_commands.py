@@ -289,10 +289,14 @@ class Processes(Commands):
         self.assertLess(time.monotonic() - started, 100)
         self.assertFalse([pid for pid in pids.read_text().split() if is_running(int(pid))])
 
+    def test_one_stall_is_no_time_out(self):
+        run = f"mkdir {self.scratch}/once 2>/dev/null && sleep 100; echo work: 1 ns"
+        self.assertEqual(self.folder().cells("--run", run, *READ, "--timeout", "1")[0]["status"], "ok")
+
     def test_a_hang_is_bisected(self):
         repo = self.repo({"bench": script("true")})
         guilty = history(repo, lambda number, is_slow: {"bench": script(f"sleep {100 * is_slow} # {number}")}, 4, 2)
-        answer = repo.json("bisect", "v1", "HEAD", "--run", "./bench", "--timeout", "0.5")
+        answer = repo.json("bisect", "v1", "HEAD", "--run", "./bench", "--timeout", "1")
         self.assertEqual(answer["culprits"][0]["commit"], guilty)
 
 
