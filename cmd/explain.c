@@ -109,8 +109,9 @@ static ExitStatus run(Job *job, const Options *options, GError **error)
     if (job->is_dry_run)
         return plan_print(job, pairs, 2, false, error) ? EXIT_ANSWERED : EXIT_ERROR;
     g_autoptr(Explanation) explanation = explain_run(&job->bench, pairs, !options->spares_cures, error);
-    if (!explanation || !(explanation->duel || job_refuse_kernel(job, pairs, error)) ||
-        !answer(job, options, explanation, error))
+    if (explanation && !explanation->duel)
+        job_refuse_kernel(job, pairs, error);
+    if (!explanation || !explanation->duel || !answer(job, options, explanation, error))
         return EXIT_ERROR;
     bool is_unclear = explanation->duel->pair->verdict == VERDICT_INCONCLUSIVE && !explanation->is_placement;
     return is_unclear ? EXIT_INCONCLUSIVE : EXIT_ANSWERED;

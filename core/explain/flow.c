@@ -151,7 +151,7 @@ static void find_loop(Walk *walk, int head)
 
 static void find_loops(Flow *flow)
 {
-    g_autofree Visit *visits = g_new(Visit, flow->count);
+    g_autofree Visit *visits = g_new0(Visit, flow->count);
     g_autoptr(GArray) cases = find_cases(flow);
     Walk walk = {flow, visits, cases, 0};
     for (int i = 0; i < flow->count; i++)

@@ -45,7 +45,7 @@ GArray *matches_new(const Side *a, const Side *b)
 {
     guint count = a->spots->len;
     GArray *matches = g_array_new(FALSE, FALSE, sizeof(Match));
-    g_autofree Kinship *kinships = g_new(Kinship, (gsize)count * b->spots->len);
+    g_autofree Kinship *kinships = g_new0(Kinship, (gsize)count * b->spots->len);
     g_autofree bool *is_taken = g_new0(bool, count);
     for (guint i = 0; i < b->spots->len; i++) {
         g_array_append_vals(matches, &(Match){NULL, b->spots->pdata[i]}, 1);
@@ -53,7 +53,7 @@ GArray *matches_new(const Side *a, const Side *b)
             kinships[i * count + j] = kinship_of(a, b, a->spots->pdata[j], b->spots->pdata[i]);
     }
     for (Kinship kinship = KIN_CODE; kinship > KIN_NONE; kinship--)
-        for (guint i = 0; i < count * b->spots->len; i++) {
+        for (guint i = 0; count && i < count * b->spots->len; i++) {
             Match *match = &g_array_index(matches, Match, i / count);
             if (kinships[i] == kinship && !match->a && !is_taken[i % count]) {
                 match->a = a->spots->pdata[i % count];

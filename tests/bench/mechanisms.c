@@ -77,8 +77,11 @@ KERNEL(fill, fill_slots(n))
 
 APART float decay(float state, int n)
 {
+    float tiny = 1e-41f, factor = 0.75f;
+    PH_HIDE(tiny);
+    PH_HIDE(factor);
     for (int i = 0; i < n; i++)
-        state = state * 0.75f + 1e-41f;
+        state = state * factor + tiny;
     return state;
 }
 KERNEL(subnormal, decay(0, n))
