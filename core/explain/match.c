@@ -53,12 +53,13 @@ GArray *matches_new(const Side *a, const Side *b)
             kinships[i * count + j] = kinship_of(a, b, a->spots->pdata[j], b->spots->pdata[i]);
     }
     for (Kinship kinship = KIN_CODE; kinship > KIN_NONE; kinship--)
-        for (guint i = 0; count && i < count * b->spots->len; i++) {
-            Match *match = &g_array_index(matches, Match, i / count);
-            if (kinships[i] == kinship && !match->a && !is_taken[i % count]) {
-                match->a = a->spots->pdata[i % count];
-                is_taken[i % count] = true;
-            }
+        for (guint i = 0; i < matches->len; i++) {
+            Match *match = &g_array_index(matches, Match, i);
+            for (guint j = 0; !match->a && j < count; j++)
+                if (kinships[i * count + j] == kinship && !is_taken[j]) {
+                    match->a = a->spots->pdata[j];
+                    is_taken[j] = true;
+                }
         }
     g_array_sort(matches, most_added_first);
     guint kept = 0;

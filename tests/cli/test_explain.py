@@ -150,7 +150,8 @@ class Findings(Case):
         source = """\
             #include <perfhunt.h>
             float x[4096];
-            __attribute__((noinline)) float sum(void) { float s = 0; for (int i = 0; i < 4096; i++) s += x[i]; return s; }
+            __attribute__((noinline))
+            float sum(void) { float s = 0; for (int i = 0; i < 4096; i++) s += x[i]; return s; }
             PH_KERNEL(work) {
                 for (int i = 0; i < 4096; i++) x[i] = ph_random_unit() * (i % 7 ? 1 : 1e5);
                 PH_LOOP { PH_KEEP(sum()); }
