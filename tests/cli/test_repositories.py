@@ -19,6 +19,12 @@ def needs_git(*version):
 
 
 class RepositoryCase(Case):
+    def setUp(self):
+        super().setUp()
+        # libgit2 1.5 leaks PCRE2's match data as it opens a repository of format version 1.
+        (self.scratch / "known-leaks").write_text("leak:libpcre2-8\n")
+        self.env["LSAN_OPTIONS"] = f"suppressions={self.scratch}/known-leaks:print_suppressions=0"
+
     def history(self, *init_options, name="origin"):
         """`work` takes 100 ns at v1, and 200 from the commit after it. `prepare` has the work tree copied."""
         (self.scratch / name).mkdir()
@@ -265,10 +271,10 @@ class UnsafeTrees(RepositoryCase):
         self.assertEqual([*self.scratch.rglob("planted"), *self.cache.rglob("planted")], [])
 
     def test_a_link_in_the_way_is_never_written_through(self):
-        outside = self.folder({"work.c": "mine", "planted": "mine"}, "outside").path
+        outside = self.folder({"work.c": "mine", "theirs": "mine"}, "outside").path
         repo = self.repo({f"sub/{path}": text for path, text in timed_project(sources="../src/*.c").items()})
         before = {path: path.read_bytes() for path in outside.rglob("*")}
-        folder = [("planted", b"x"), ("new", [("file", b"x")])]
+        folder = [("theirs", b"x"), ("new", [("file", b"x")])]
         commits = [
             self.commit(repo, entries)
             for entries in (
@@ -276,7 +282,7 @@ class UnsafeTrees(RepositoryCase):
                 [("d", folder), ("d", outside)],
                 [("d", outside)],
                 [("d", folder)],
-                [("f", outside / "planted"), ("f", b"x")],
+                [("f", outside / "theirs"), ("f", b"x")],
                 [("sub", outside)],
                 [("sub", [("bench", outside)])],
                 [("sub", [("bench", [("work.c", outside / "work.c")])])],
