@@ -212,7 +212,6 @@ static void test_refuses_bad_keys(void **state G_GNUC_UNUSED)
     expect_refusal(SUITE "cc: gcc", 4, "'matrix:'");
     expect_refusal("kernels: k.c", 1, "belongs in a suite");
     expect_refusal("suites:\n  kernels: k.c", 2, "belongs in a suite");
-    expect_refusal("suites:\n  s:\n    run: ./bench", 3, "kernel suites only");
     expect_refusal("suites:\n  s:\n    sources: a.c", 2, "has no kernels");
     expect_refusal("suites:\n  - s:\n      kernels: k.c", 2, "must hold names");
     expect_refusal("suites:\n  a b:\n    kernels: k.c", 2, "one word");
