@@ -233,7 +233,8 @@ class Recipes(GateCase):
     def test_nightly_runs_on_new_runners_make_one_series(self):
         for service, script in self.scripts("Nightly").items():
             origin = self.repo(name=f"{service}-origin")
-            origin.commit({**timed_project(100), "perfhunt.yaml": f"{config()}  target: native\nanchor: v1\n"}, tag="v1")
+            settings = f"{config()}  target: native\nanchor: v1\n"
+            origin.commit({**timed_project(100), "perfhunt.yaml": settings}, tag="v1")
             kept = {}
             for ns in 150, 300:
                 origin.commit({"src/cost.c": cost(ns)})
