@@ -40,7 +40,8 @@ def main() -> None:
         own, peer = zip(*((ask_perfhunt(home), ask_hyperfine(home)) for _ in range(options.turns)))
     print("| Tool | Median | Least | Most |\n|---|---|---|---|")
     for tool, times in (("perfhunt", own), ("hyperfine -N", peer)):
-        print(f"| {tool} | {' | '.join(f'{pick(times) / 1e3:.0f} µs' for pick in (statistics.median, min, max))} |")
+        figures = (statistics.median(times), min(times), max(times))
+        print(f"| {tool} | {' | '.join(f'{ns / 1e3:.0f} µs' for ns in figures)} |")
     sys.exit(statistics.median(own) > statistics.median(peer))
 
 
