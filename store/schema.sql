@@ -62,7 +62,7 @@ CREATE TABLE contest ( -- Points timed in the same interleaved rounds. Only time
     id          INTEGER PRIMARY KEY,             -- rises with time
     run         INTEGER NOT NULL REFERENCES run, -- that held it
     purpose     TEXT,                            -- 'matrix', 'compare', 'ends', 'probe', 'confirm', 'placement';
-                                                 -- 'twin' for copies of the figures of identical programs, with no samples
+                                                 -- 'explain', 'cure'; 'twin' for figures copied from an identical program
     measured_at INTEGER NOT NULL,                -- when it ended, in seconds since 1970
     anchor      INTEGER REFERENCES revision,     -- whose builds its ratio_to_anchor are over; NULL for none
     node        TEXT                             -- the machine's own name; a Slurm host may be another each time

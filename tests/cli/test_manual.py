@@ -20,8 +20,8 @@ PROJECT = {
     "main.c": '#include <stdio.h>\nint cost(void);\nint main(void) { printf("parse: %d ns\\n", cost()); }\n',
     "Makefile": "bench: main.c src/lexer/cost.c\n\t$(CC) $^ -o $@\n\tmkdir -p out/bin && cp mycc out/bin\n",
     "mycc": '#!/bin/sh\nexec gcc "$@"\n',
-    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(p NONE)\nconfigure_file(google bench COPYONLY)\n",
-    "google": "#!/bin/sh\necho 'BM_parse 100 ns 100 ns 1000'\n",
+    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(bench google.c)\n",
+    "google.c": '#include <stdio.h>\nint main(void) { puts("BM_parse 100 ns 100 ns 1000"); }\n',
     "query.sql": "SELECT kernel FROM timings",
     **{f"builds/{night}/bin/clang": '#!/bin/sh\nexec clang "$@"\n' for night in ("01", "40")},
 }
