@@ -96,9 +96,13 @@ Artifact *link_ask(Workshop *workshop, const Link *link, int layout, GError **er
     g_autofree char *folder =
         needs_tree ? tree_folder(workshop, link->tree, false, error) : g_strdup(workshop->cache->scratch);
     g_autoptr(GStrvBuilder) command = toolchain_command(toolchain);
-    /* Functions that are kept though unreachable may call into sources that were never compiled. */
-    g_strv_builder_add_many(command, "-Wl,--wrap=main",
-                            layout < 0 ? "-Wl,--unresolved-symbols=ignore-all" : "-Wl,--gc-sections", NULL);
+    g_strv_builder_add(command, "-Wl,--wrap=main");
+    /* Functions that are kept though unreachable may call into sources that were never compiled. The loader would
+     * refuse a position-independent program with such calls. */
+    if (layout < 0)
+        g_strv_builder_add_many(command, "-Wl,--unresolved-symbols=ignore-all", "-no-pie", NULL);
+    else
+        g_strv_builder_add(command, "-Wl,--gc-sections");
     g_strv_builder_addv(command, (const char **)objects);
     if (link->tree->libraries)
         g_strv_builder_addv(command, (const char **)link->tree->libraries);

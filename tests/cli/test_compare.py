@@ -48,6 +48,18 @@ class Verdicts(Case):
         self.assertEqual(verdicts(answer), {"work": "same"})
         self.assertIn("placement", " ".join(answer["notes"]))
 
+    def test_a_plain_link_is_timed_though_unreachable_code_needs_other_sources(self):
+        source = """\
+            int elsewhere(void);
+            int first(void) { return 1; }
+            int unused(void) { __asm__(".skip %d"); return elsewhere(); }
+            int cost(void) { return (char *)cost - (char *)first > 1000 ? 300 : 100; }
+            """
+        repo = self.repo({**timed_project(flags="-fno-toplevel-reorder"), "src/cost.c": source % 4})
+        repo.commit({"src/cost.c": source % 2000})
+        (result,) = repo.json("compare", "HEAD~", "HEAD")["results"]
+        self.assertEqual((result["verdict"], round(result["as_linked"], 2)), ("same", 3))
+
     def test_noise_is_inconclusive_but_a_slowdown_outranks_it(self):
         folder = self.folder({
             "k.c": """\
