@@ -122,6 +122,15 @@ static int by_address(const void *a, const void *b)
     return x->address != y->address ? (x->address > y->address) - (x->address < y->address) : strcmp(x->name, y->name);
 }
 
+static void read_members(Image *image, int fd, Elf *archive)
+{
+    Elf_Cmd next = ELF_C_READ_MMAP;
+    for (Elf *member; (member = elf_begin(fd, next, archive)); elf_end(member)) {
+        read_sections(image, member);
+        next = elf_next(member);
+    }
+}
+
 Image *image_read(const char *path)
 {
     Image *image = g_new(Image, 1);
@@ -137,7 +146,9 @@ Image *image_read(const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     GElf_Ehdr header;
-    if (gelf_getehdr(elf, &header)) {
+    if (elf_kind(elf) == ELF_K_AR)
+        read_members(image, fd, elf);
+    else if (gelf_getehdr(elf, &header)) {
         image->is_executable = header.e_type == ET_EXEC;
         image->is_relative = header.e_type == ET_DYN && header.e_machine == EM_X86_64;
         read_sections(image, elf);

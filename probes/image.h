@@ -34,7 +34,7 @@ typedef struct {
     GStringChunk *names;
 } Image;
 
-/* Empty if it is no ELF file. */
+/* Of an archive, the names in all its members. Empty if it is no ELF file. */
 Image *image_read(const char *path);
 void image_free(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)

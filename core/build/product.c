@@ -19,7 +19,7 @@
 /* A folder above the tree holds what a build puts in "..". */
 #define TREE_NAME "tree"
 #define RECORD_NAME "record"
-enum { RECORD_BUILD_S, RECORD_FLAGS, RECORD_READS };
+enum { RECORD_BUILD_S, RECORD_FLAGS, RECORD_COMPILED, RECORD_READS };
 
 /* The products of one recipe. */
 typedef struct {
@@ -51,7 +51,7 @@ static Digest recipe_of(const Product *product, const Point *point)
     Workshop *workshop = product->workshop;
     GChecksum *sum = digest_start();
     digest_add_all(sum,
-                   (char *[]){"recipe", product->site->here, workshop->project->folder, product->suite->build, NULL});
+                   (char *[]){"recipe 2", product->site->here, workshop->project->folder, product->suite->build, NULL});
     digest_add_number(sum, product->suite->run != NULL);
     g_auto(GStrv) env = g_strdupv(product->env);
     qsort(env, g_strv_length(env), sizeof *env, text_compare);
@@ -62,7 +62,7 @@ static Digest recipe_of(const Product *product, const Point *point)
     g_autofree char *cc = toolchain_locate(point ? point->cc : POINT_OWN_CC, NULL);
     g_autofree char *list = g_strjoin(":", "/etc/ld.so.cache", cc ? cc : "", g_getenv("PATH"), NULL);
     g_auto(GStrv) places = g_strsplit(list, ":", -1);
-    g_auto(GStrv) named = script_outside_paths(product->suite->build ? product->suite->build : "", product->env);
+    g_auto(GStrv) named = script_outside_inputs(product->suite->build ? product->suite->build : "", product->env);
     char **const lists[] = {places, named};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (char **path = lists[i]; *path; path++)
@@ -269,6 +269,17 @@ static bool is_true_failure(const Product *product)
     return product->care == CARE_CLEAN || (strstr(first, "error") && g_hash_table_contains(known, first));
 }
 
+static void take_calls(Product *product, const Product *base, const GPtrArray *spares)
+{
+    g_auto(Calls) calls = variant_take_calls(product->site);
+    point_set(&product->compiler_flags, calls.flags);
+    g_string_assign(product->compiled, calls.compiled);
+    g_auto(GStrv) earlier = g_strsplit(base ? base->compiled->str : "", "/", -1);
+    for (char **name = earlier; *name; name++)
+        if (**name && (product->care == CARE_INCREMENTAL || is_spared(spares, *name)))
+            g_string_append_printf(product->compiled, "%s/", *name);
+}
+
 /* Builds at the site with `product->care`, or with more where that saves nothing. */
 static bool attempt(Product *product, bool *is_sound, GError **error)
 {
@@ -282,13 +293,12 @@ static bool attempt(Product *product, bool *is_sound, GError **error)
                                       : NULL;
     if (!base || (product->care == CARE_SPARING && !(spares && spares->len)))
         product->care = CARE_CLEAN;
-    g_free(variant_take_flags(product->site));
+    variant_forget_calls(product->site);
     g_clear_pointer(&product->failure, g_free);
     if (!lay_out(product, base, spares, error) ||
         !product_build_here(product, &product->build_s, &product->failure, error))
         return false;
-    g_free(product->compiler_flags);
-    product->compiler_flags = variant_take_flags(product->site);
+    take_calls(product, base, spares);
     g_hash_table_unref(product->reads);
     product->reads = site_list_reads(top);
     g_hash_table_foreach_remove(product->reads, is_not_given, product->snapshot);
@@ -307,8 +317,9 @@ static bool write_record(const Product *product, GError **error)
     g_autofree const char **reads = text_sorted_keys(product->reads);
     g_autofree char *list = g_strjoinv("\n", (char **)reads),
                     *path = g_build_filename(product->site->here, RECORD_NAME, NULL);
-    g_autofree char *text = g_strdup_printf("%g\n%s%s\n%s", product->build_s, product->compiler_flags ? "=" : "",
-                                            product->compiler_flags ? product->compiler_flags : "", list);
+    g_autofree char *text =
+        g_strdup_printf("%g\n%s%s\n%s\n%s", product->build_s, product->compiler_flags ? "=" : "",
+                        product->compiler_flags ? product->compiler_flags : "", product->compiled->str, list);
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
@@ -324,6 +335,7 @@ static bool read_record(Product *product, Care care)
     product->home = g_steal_pointer(&home);
     product->build_s = g_ascii_strtod(lines[RECORD_BUILD_S], NULL);
     product->compiler_flags = *lines[RECORD_FLAGS] ? g_strdup(lines[RECORD_FLAGS] + 1) : NULL;
+    g_string_assign(product->compiled, lines[RECORD_COMPILED]);
     for (char **line = lines + RECORD_READS; *line && **line; line++)
         g_hash_table_add(product->reads, g_strdup(*line));
     return true;
@@ -366,6 +378,7 @@ static void product_free(Product *product)
     g_strfreev(product->env);
     g_free(product->failure);
     g_free(product->compiler_flags);
+    g_string_free(product->compiled, TRUE);
     g_free(product->home);
     g_free(product);
 }
@@ -375,8 +388,12 @@ Product *product_get(Workshop *workshop, const Suite *suite, Snapshot *snapshot,
                      GError **error)
 {
     g_autoptr(Product) product = g_new(Product, 1);
-    *product =
-        (Product){.care = care, .snapshot = snapshot, .reads = text_set_new(), .workshop = workshop, .suite = suite};
+    *product = (Product){.care = care,
+                         .snapshot = snapshot,
+                         .reads = text_set_new(),
+                         .compiled = g_string_new(NULL),
+                         .workshop = workshop,
+                         .suite = suite};
     if (!(product->site = site_get(workshop, error)) ||
         !(product->env = variant_environment(workshop, product->site, point, error)) ||
         (suite->build && !script_check(workshop->project, "build", suite->build, product->env, error)))

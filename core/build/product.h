@@ -20,7 +20,8 @@ typedef struct Product {
     Snapshot *snapshot;   /* the files that the build was given */
     char **env;           /* of the build */
     GHashTable *reads;    /* the set of those files that it read; empty if that is not known */
-    char *compiler_flags; /* as variant_take_flags() gives them */
+    char *compiler_flags; /* as in Calls */
+    GString *compiled;    /* likewise, with what it has from earlier builds */
     double build_s;
     char *home; /* for site_mount() */
 

@@ -10,5 +10,8 @@ char **script_argv(const char *command, char *const *env, const char *folder);
  * as its text shows. The caller frees them. */
 char **script_outside_paths(const char *command, char *const *env);
 
+/* Those, and the sources and libraries that it names by absolute paths. */
+char **script_outside_inputs(const char *command, char *const *env);
+
 /* Fails if one of those is in the work tree, and so is the same for every revision and variant. `key` is "run". */
 bool script_check(const Project *project, const char *key, const char *command, char *const *env, GError **error);

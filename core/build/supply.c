@@ -1,6 +1,7 @@
 #include "core/build/supply.h"
 
 #include "core/build/product.h"
+#include "core/build/strays.h"
 #include "core/build/variant.h"
 #include "core/config/glob.h"
 #include "probes/image.h"
@@ -29,6 +30,40 @@ static bool add_libraries(GStrvBuilder *words, const char *pattern, const char *
     return is_there;
 }
 
+/* The files that the words of a link name, outright or with -L and -l. */
+static char **list_linked(char *const *words)
+{
+    char **paths = g_new0(char *, 1);
+    for (char *const *word = words; *word; word++) {
+        if (**word == '/' && image_kind(*word))
+            text_add_once(&paths, *word);
+        for (char *const *flag = words; g_str_has_prefix(*word, "-l") && *flag; flag++)
+            for (int is_static = 0; g_str_equal(*flag, "-L") && flag[1] && is_static < 2; is_static++) {
+                g_autofree char *path = g_strdup_printf("%s/lib%s.%s", flag[1], *word + 2, is_static ? "a" : "so");
+                if (image_kind(path))
+                    text_add_once(&paths, path);
+            }
+    }
+    return paths;
+}
+
+/* A C compiler does not link the runtime that C++ in an archive needs. NULL if there is none. */
+static const char *cxx_runtime(char *const *paths)
+{
+    const char *library = NULL;
+    for (; *paths; paths++) {
+        g_autoptr(Image) image = image_kind(*paths) == IMAGE_LINKED ? NULL : image_read(*paths);
+        g_autofree const char **names = image ? text_sorted_keys(image->globals) : NULL;
+        for (const char **name = names; name && *name; name++) {
+            if (g_str_has_prefix(*name, "_Z") && strstr(*name, "St3__1"))
+                return "-lc++";
+            if (text_matches("^(_Z(?!GV[a-z])|__gxx_|__cxa_(?!atexit|finalize))", *name))
+                library = "-lstdc++";
+        }
+    }
+    return library;
+}
+
 /* A library's own rpath leads to the site, so each is loaded by the kernel's, whether the kernel calls it or not. */
 static void find_libraries(Tree *tree, const char *folder)
 {
@@ -49,6 +84,20 @@ static void find_libraries(Tree *tree, const char *folder)
     }
     g_strv_builder_add_many(words, "-Wl,--end-group", "-Wl,--pop-state", NULL);
     tree->libraries = g_strv_builder_end(words);
+}
+
+static void examine_libraries(Tree *tree, const Point *point, const char *top)
+{
+    g_auto(GStrv) paths = list_linked(tree->libraries);
+    const char *runtime = cxx_runtime(paths);
+    if (runtime) {
+        text_add_once(&tree->libraries, runtime);
+        text_add_once(&tree->libraries, "-lm");
+    }
+    for (guint i = g_strv_length(paths); i-- > 0 && !tree->failure && variant_is_asked(point);)
+        if (g_str_has_prefix(paths[i], top))
+            tree->failure =
+                strays_describe(tree->product, top, (char *[]){paths[i], NULL}, tree->product->compiled->str);
 }
 
 static void find_compiler(const Workshop *workshop, Tree *tree, const char *cc, const char *top, const char *folder)
@@ -89,9 +138,10 @@ static bool take_product(Workshop *workshop, Tree *tree, const Point *point, GEr
     add_generated(tree, top);
     if (*tree->suite->link && variant_is_asked(point) && !product->compiler_flags)
         tree->failure = variant_describe_ignored(point);
-    else if (*tree->suite->link)
+    else if (*tree->suite->link) {
         find_libraries(tree, folder);
-    else if (suite_builds_compiler(tree->suite, point->cc))
+        examine_libraries(tree, point, top);
+    } else if (suite_builds_compiler(tree->suite, point->cc))
         find_compiler(workshop, tree, point->cc, top, folder);
     return true;
 }

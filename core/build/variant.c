@@ -59,6 +59,8 @@ static bool add_wrappers(Workshop *workshop, const Site *site, const Point *poin
             return false;
         *env = g_environ_setenv(*env, COMPILERS[i][0], wrapper, TRUE);
     }
+    /* What ccache remembers would not pass through the wrappers. */
+    *env = g_environ_setenv(*env, "CCACHE_DISABLE", "1", TRUE);
     if (*point->target)
         *env = g_environ_setenv(*env, "PERFHUNT_TARGET", point->target, TRUE);
     return true;
@@ -85,34 +87,52 @@ char **variant_environment(Workshop *workshop, const Site *site, const Point *po
 }
 
 /* NULL unless the call compiles a source, and one that is no test of the compiler by a build system. */
-static char *flags_of_call(const char *line)
+static char *flags_of_call(const char *line, GString *compiled)
 {
     g_auto(GStrv) words = g_strsplit(line, WORD_SEPARATOR, -1);
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
     bool compiles = false;
+    size_t known = compiled->len;
     for (char **word = words; *word; word++) {
-        if (text_matches("CMake\\w*(Compiler|Tmp|Scratch)|cmTC_|conftest|meson-private|^-(E|MM?)$", *word))
+        if (text_matches("CMake\\w*(Compiler|Tmp|Scratch)|cmTC_|conftest|meson-private|^-(E|MM?)$", *word)) {
+            g_string_truncate(compiled, known);
             return NULL;
+        }
         if (text_matches("^-(o|M[FTQ]|I|isystem|iquote|L|l)$", *word) && word[1])
             word++;
-        else if (**word != '-' || !(*word)[1])
+        else if (**word != '-' || !(*word)[1]) {
             compiles |= language_of(*word) || g_str_equal(*word, "-");
-        else if (!text_matches("^-([cS]$|[oMILl]|Wl,|Qunused-arguments$)", *word))
+            if (language_of(*word))
+                g_string_append_printf(compiled, "%s/", basename(*word));
+        } else if (!text_matches("^-([cS]$|[oMILl]|Wl,|Qunused-arguments$)", *word))
             g_strv_builder_add(flags, *word);
     }
     g_auto(GStrv) all = g_strv_builder_end(flags);
     return compiles ? flags_join(all) : NULL;
 }
 
-char *variant_take_flags(const Site *site)
+void variant_forget_calls(const Site *site)
 {
+    g_autofree char *path = log_path(site);
+    unlink(path);
+}
+
+void calls_clear(Calls *calls)
+{
+    g_free(calls->flags);
+    g_free(calls->compiled);
+}
+
+Calls variant_take_calls(const Site *site)
+{
+    GString *compiled = g_string_new(NULL);
     g_autofree char *path = log_path(site), *text = NULL, *commonest = NULL;
     g_autoptr(GHashTable) counts = text_set_new();
     g_file_get_contents(path, &text, NULL, NULL);
     unlink(path);
     guint most = 0;
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-        g_autofree char *flags = flags_of_call(line);
+        g_autofree char *flags = flags_of_call(line, compiled);
         guint count = flags ? GPOINTER_TO_UINT(g_hash_table_lookup(counts, flags)) + 1 : 0;
         if (count > most || (flags && count == most && g_strcmp0(flags, commonest) < 0))
             point_set(&commonest, flags);
@@ -120,7 +140,7 @@ char *variant_take_flags(const Site *site)
         if (flags)
             g_hash_table_insert(counts, g_steal_pointer(&flags), GUINT_TO_POINTER(count));
     }
-    return g_steal_pointer(&commonest);
+    return (Calls){g_steal_pointer(&commonest), g_string_free(compiled, FALSE)};
 }
 
 char *variant_describe_ignored(const Point *point)

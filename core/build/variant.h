@@ -11,9 +11,17 @@ bool variant_is_asked(const Point *point);
 /* This process's environment with the variant of `point`, which may be NULL. The caller frees it. */
 char **variant_environment(Workshop *workshop, const Site *site, const Point *point, GError **error);
 
-/* The flags that most of the project's sources have been compiled with since the last call; NULL if the wrappers have
- * compiled none. The caller frees them. */
-char *variant_take_flags(const Site *site);
+/* What the wrappers have compiled. */
+typedef struct {
+    char *flags;    /* those that most sources got; NULL if there was none */
+    char *compiled; /* each source's name without its folder, then a slash */
+} Calls;
+
+/* Those since the last call of this. */
+Calls variant_take_calls(const Site *site);
+void variant_forget_calls(const Site *site);
+void calls_clear(Calls *calls);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Calls, calls_clear)
 
 /* Why a point cannot be timed if neither its wrappers nor PERFHUNT_TARGET were used. The caller frees it. */
 char *variant_describe_ignored(const Point *point);

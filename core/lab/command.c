@@ -1,6 +1,8 @@
 #include "core/lab/task.h"
 
 #include "core/build/script.h"
+#include "core/build/spares.h"
+#include "core/build/strays.h"
 #include "core/build/variant.h"
 #include "core/config/error.h"
 #include "core/lab/cases.h"
@@ -97,13 +99,31 @@ static bool set_environment(LocalLab *local, Task *task, const Point *point, GEr
     return !run || task->tree->is_in_place || script_check(local->settings.project, "run", run, task->env, error);
 }
 
-static bool was_variant_used(const Task *task, const Point *point)
+/* Where the file system does not tell which programs the run has read, those that it names stand in. */
+static char *describe_strays(const Task *task, const char *top, const char *run_compiled)
+{
+    const char *run = task->tree->suite->run;
+    g_auto(GStrv) programs = g_strdupv(task->programs);
+    g_autoptr(Built) built = run && !*programs ? built_survey(top, task->product->snapshot) : NULL;
+    g_auto(GStrv) words = text_capture_all("([\\w.+-]+)(?![\\w.+/-])", built ? run : "");
+    for (guint i = 0; built && i < built->programs->len; i++)
+        if (g_strv_contains((const char **)words, basename(built->programs->pdata[i])))
+            text_add_once(&programs, built->programs->pdata[i]);
+    g_autofree char *compiled = g_strconcat(task->product->compiled->str, run_compiled, NULL);
+    return strays_describe(task->product, top, programs, compiled);
+}
+
+static void check_variant(Task *task, const Point *point, const char *top, const char *run_compiled)
 {
     bool is_target_alone = g_str_equal(point->cc, POINT_OWN_CC) && !*point->flags;
-    if (!variant_is_asked(point) || task->compiler_flags)
-        return true;
-    return is_target_alone &&
-           (task->product ? product_names_target(task->product, task->reads) : suite_names_target(task->tree->suite));
+    if (task->status != STATUS_OK || !variant_is_asked(point))
+        return;
+    g_autofree char *why = !task->compiler_flags ? variant_describe_ignored(point)
+                           : top                 ? describe_strays(task, top, run_compiled)
+                                                 : NULL;
+    if (why && !(is_target_alone && (task->product ? product_names_target(task->product, task->reads)
+                                                   : suite_names_target(task->tree->suite))))
+        task_fail(task, STATUS_BUILD_FAILED, why);
 }
 
 /* The usual reason why a command that works for the user fails here. */
@@ -133,23 +153,24 @@ static bool try_task(LocalLab *local, Task *task, const Point *point, const char
     if (top)
         site_forget_reads(top);
     int64_t started_ns = top ? site_next_tick_ns() : 0;
-    g_free(variant_take_flags(site));
+    variant_forget_calls(site);
     g_auto(Outcome) outcome = {0};
     if (!task_measure(local, task, kernel, top ? task->product->home : NULL, &outcome, error))
         return false;
     task_fail(task, outcome.status, outcome.detail);
     task->results = g_steal_pointer(&outcome.results);
     task->usage = outcome.usage;
-    task->compiler_flags = variant_take_flags(site);
+    g_auto(Calls) calls = variant_take_calls(site);
+    task->compiler_flags = g_steal_pointer(&calls.flags);
     if (top && !task->compiler_flags)
         task->compiler_flags = g_strdup(task->product->compiler_flags);
     task->reads = top ? site_list_reads(top) : text_set_new();
     if (top && task->status == STATUS_CRASHED)
         explain_missing(local, task, top);
-    g_autofree char *ignored = variant_describe_ignored(point);
-    if (task->status == STATUS_OK && !was_variant_used(task, point))
-        task_fail(task, STATUS_BUILD_FAILED, ignored);
-    return !top || task_find_traits(local, task, top, started_ns, error);
+    if (top && !task_find_traits(local, task, top, started_ns, error))
+        return false;
+    check_variant(task, point, top, calls.compiled);
+    return true;
 }
 
 /* The kernels that a suite has been seen to have, in order. */

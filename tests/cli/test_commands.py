@@ -157,6 +157,36 @@ class Variants(Commands):
             self.assertIn(outcome.status, (2, 3))
             self.assertIn("the variant was ignored", outcome.out + outcome.err)
 
+    def test_a_variant_that_misses_part_of_the_program_is_refused(self):
+        repo = self.repo(made(**{"lib/bench.c": cost(100)}))
+        for build, stray in (
+            (f"{CC} -c cost.c && ar rcs lib.a cost.o && $CC bench.c lib.a -o bench", "cost.c"),
+            (f"{CC} -c cost.c && $CC -s bench.c cost.o -o bench", "cost.c"),
+            (f"{CC} -shared -fPIC cost.c -o c.so && $CC bench.c ./c.so -o bench", "cost.c"),
+            (f"$CC -c cost.c && {CC} bench.c cost.o -o bench", "bench.c"),
+            (f"{CC} -c lib/bench.c -o lib.o && $CC bench.c lib.o -o bench", "bench.c"),
+        ):
+            for _ in ("built", "cached"):
+                [cell] = repo.cells("--build", build, *MAKE[2:], "--flags=-O2", status=2)
+                self.assertIn(f"ignored in part: {stray}", cell["detail"], build)
+
+    def test_a_generator_may_have_another_compiler(self):
+        repo = self.repo(made(**{"gen.c": '#include <stdio.h>\nint main(void) { puts("int generated;"); }\n'}))
+        for strip in ("", "-s"):
+            build = f"{CC} -c gen.c && {CC} gen.o -o gen && ./gen >g.c && $CC {strip} bench.c cost.c g.c -o bench"
+            self.assertEqual(repo.cells("--build", build, *MAKE[2:], "--flags=-O2")[0]["status"], "ok")
+
+    def test_a_build_may_name_data_in_the_work_tree_but_no_code(self):
+        repo = self.repo(made(**{"inc/a.h": "", "data/in.txt": "1", "lib.a": "!<arch>\n"}))
+        top = repo.path
+        for build in (f"cc bench.c {top}/lib.a", f"cc -I{top}/inc bench.c", f"cc -isystem {top}/inc bench.c",
+                      f"make CFLAGS='-O2 -I{top} -g'", f"make -C{top}", f"cmake -S {top}", f"cmake {top}",
+                      f"cc {top}/*.c", "cc -Wl,-rpath,$TOP/.", f"make -f {top}/Makefile"):
+            outcome = repo.run("matrix", "--build", build, *MAKE[2:], env={"TOP": str(top)}, status=2)
+            self.assertIn("in your work tree and not", outcome.err, build)
+        build = f"cp {top}/data/in.txt . && ls {top}/data && make CFLAGS=-I$PWD/inc"
+        self.assertEqual(repo.cells("--build", build, *MAKE[2:])[0]["status"], "ok")
+
     def test_a_target_reaches_an_interpreter(self):
         repo = self.repo({"bench": script('echo "work: ${#PERFHUNT_TARGET}00 ns"')})
         answer = repo.json("compare", "target=ab", "target=abcd", "--run", "./bench", *READ, status=1)
@@ -337,6 +367,21 @@ class Kernels(Commands):
                 suite = f"suites:\n  own:\n    kernels: k.c\n    build: {build}\n    link: {library}\n"
                 repo.write({"perfhunt.yaml": suite, "k.c": self.KERNEL})
                 self.assert_culprit(repo.json("bisect", "v1", "HEAD"), guilty)
+
+    def linked(self, build, link, **files):
+        suite = f"suites:\n  own:\n    kernels: k.c\n    build: {build}\n    link: {link}\n"
+        return self.repo(made(**{"perfhunt.yaml": suite, "k.c": self.KERNEL, **files}))
+
+    def test_a_library_that_the_variant_misses_is_refused(self):
+        for link in ("libcost.a", "[-L., -lcost]"):
+            repo = self.linked(f"$CC -c bench.c && {CC} -c cost.c && ar rcs libcost.a cost.o", link)
+            self.assertIn("ignored in part: cost.c", repo.cells("--flags=-O2", status=2)[0]["detail"])
+
+    @needs("c++")
+    def test_a_c_kernel_links_against_cxx(self):
+        source = 'extern "C" int cost() { static int *n = new int(100); return *n; }\n'
+        repo = self.linked("c++ -c lib.cc && ar rcs lib.a lib.o", "lib.a", **{"lib.cc": source})
+        self.assertAlmostEqual(repo.cells()[0]["ns"], 100)
 
     def test_a_compiler_is_the_project_under_test(self):
         def driver(number, is_slow):
