@@ -1,5 +1,7 @@
 #include "cmd/why.h"
 
+#include "core/explain/explain.h"
+
 enum { LONGEST_POINT = 100 };
 
 static void add_option(GStrvBuilder *words, const char *option, const char *value)
@@ -28,18 +30,34 @@ static void choose_points(const Finding *finding, const Point **a, const Point *
     }
 }
 
-/* The whole of a sweep, so that its growth shows. */
-static void add_kernel(GStrvBuilder *words, const char *name)
+/* The part of a case's name along which the ends grow differently, or 0 for none. */
+static guint find_sweep(const Duels *ends, const char *name)
 {
-    g_autofree char *kernel = g_regex_escape_string(name, (int)strcspn(name, "/")),
-                    *pattern = g_strconcat("^", kernel, "$", NULL);
-    add_option(words, "-k", pattern);
+    for (guint i = 0; i < ends->all->len; i++) {
+        const Pair *pair = ((Duel *)ends->all->pdata[i])->pair;
+        Growth a, b;
+        if (g_str_equal(pair->candidate->entry->point->kernel, name) && explain_growth(ends, pair, &a, &b) &&
+            (growth_is_steeper(&a, &b) || growth_is_steeper(&b, &a)))
+            return a.index + 1;
+    }
+    return 0;
+}
+
+/* The one case; with its other sizes only if they are needed to show a change of order. */
+static void add_kernel(GStrvBuilder *words, const Duels *ends, const char *name)
+{
+    guint swept = find_sweep(ends, name);
+    g_auto(GStrv) parts = g_strsplit(name, "/", -1);
+    g_autoptr(GString) pattern = g_string_new("^");
+    for (guint i = 0; parts[i]; i++) {
+        g_autofree char *part = g_regex_escape_string(parts[i], -1);
+        g_string_append_printf(pattern, "%s%s", i && i == swept ? "[^/]+" : part, parts[i + 1] ? "/" : "$");
+    }
+    add_option(words, "-k", pattern->str);
 }
 
 static void add_shared(GStrvBuilder *words, const Job *job, const Point *point, unsigned spelled)
 {
-    if (!(spelled & 1U << AXIS_KERNEL))
-        add_kernel(words, point->kernel);
     const char *const values[AXIS_ENV] = {
         [AXIS_SUITE] = job->config->suites->len > 1 ? point->suite : NULL,
         [AXIS_CC] = g_str_equal(point->cc, POINT_OWN_CC) ? NULL : point->cc,
@@ -77,12 +95,15 @@ char *why_command(const Job *job, const Finding *finding)
     choose_points(finding, &a, &b);
     unsigned spelled = point_differences(a, b) | 1U << AXIS_REVISION;
     /* An option cannot say "none", which the file may have values in place of. */
-    spelled |= (unsigned)(!*b->flags && (*job->config->flags || !effect->candidate->is_command)) << AXIS_FLAGS |
+    const Suite *suite = config_suite(job->config, b->suite);
+    spelled |= (unsigned)(!*b->flags && (*job->config->flags || !(suite->build || suite->run))) << AXIS_FLAGS |
                (unsigned)(*b->target ? strchr(b->target, ',') != NULL : *job->config->target != NULL) << AXIS_TARGET;
     bool is_gain = effect->ratio < 1;
     g_autofree char *fast = point_words(is_gain ? b : a, spelled), *slow = point_words(is_gain ? a : b, spelled);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "perfhunt", "explain", fast, slow, NULL);
+    if (!(spelled & 1U << AXIS_KERNEL))
+        add_kernel(words, finding->ends, b->kernel);
     add_shared(words, job, b, spelled);
     add_job(words, job);
     g_auto(GStrv) all = g_strv_builder_end(words);

@@ -65,29 +65,30 @@ static bool is_same_variant(const Pair *a, const Pair *b)
 }
 
 /* A's times come from different moments, but each ratio is from interleaved rounds: so B's are A's times the ratio. */
-static void fit_growth(Explanation *explanation)
+bool explain_growth(const Duels *duels, const Pair *chosen, Growth *a_growth, Growth *b_growth)
 {
-    const Pair *chosen = explanation->duel->pair;
     const char *name = chosen->candidate->entry->point->kernel;
     g_autoptr(Sweep) a = sweep_new();
     g_autoptr(Sweep) b = sweep_new();
-    for (guint i = 0; i < explanation->duels->all->len; i++) {
-        const Pair *pair = ((Duel *)explanation->duels->all->pdata[i])->pair;
+    for (guint i = 0; i < duels->all->len; i++) {
+        const Pair *pair = ((Duel *)duels->all->pdata[i])->pair;
         if (!is_timed(pair) || !is_same_variant(pair, chosen))
             continue;
         sweep_add(a, pair->candidate->entry->point->kernel, pair->baseline->ns);
         sweep_add(b, pair->candidate->entry->point->kernel, pair->baseline->ns * pair->ratio);
     }
+    bool has_growth = false;
     for (guint i = 0; i < growth_parameters(name); i++) {
         Growth before, after;
         if (!growth_fit(a, name, i, &before) || !growth_fit(b, name, i, &after) ||
             !(growth_is_real(&before) || growth_is_real(&after)) ||
-            (explanation->has_growth && !growth_is_steeper(&before, &after)))
+            (has_growth && !growth_is_steeper(&before, &after) && !growth_is_steeper(&after, &before)))
             continue;
-        explanation->has_growth = true;
-        explanation->a_growth = before;
-        explanation->b_growth = after;
+        has_growth = true;
+        *a_growth = before;
+        *b_growth = after;
     }
+    return has_growth;
 }
 
 static Profile *take_profile(Bench *bench, const Entry *entry, const char *side, GError **error)
@@ -178,7 +179,7 @@ static void note_likeness(Explanation *explanation)
 static bool diagnose(Bench *bench, Explanation *explanation, bool tries_cures, GError **error)
 {
     const Pair *pair = explanation->duel->pair;
-    fit_growth(explanation);
+    explanation->has_growth = explain_growth(explanation->duels, pair, &explanation->a_growth, &explanation->b_growth);
     if (!compare_profiles(bench, explanation, error))
         return false;
     note_side(explanation, explanation->a, explanation->b, "A");

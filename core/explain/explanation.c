@@ -1,5 +1,6 @@
 #include "core/explain/explanation.h"
 
+#include "core/explain/lines.h"
 #include "core/explain/sums.h"
 #include "probes/text.h"
 
@@ -45,7 +46,7 @@ void explanation_compare(Explanation *explanation, Side *a, Side *b)
     explanation->a = a;
     explanation->b = b;
     explanation->functions = changes_new(a->functions, b->functions);
-    explanation->lines = changes_new(a->lines, b->lines);
+    explanation->lines = lines_compare(a, b);
     explanation->libraries = changes_new(a->libraries, b->libraries);
     explanation->matches = matches_new(a, b);
 }

@@ -104,7 +104,8 @@ bool growth_fit(const Sweep *sweep, const char *through, guint index, Growth *gr
                        round(exp(dots[count - 1].size)),
                        (int)(count - first),
                        slope_of(dots + first, count - first),
-                       {slope_of(dots + count - 3, 2), slope_of(dots + count - 2, 2)}};
+                       {slope_of(dots + count - 3, 2), slope_of(dots + count - 2, 2)},
+                       index};
     size_t length = strcspn(held[index + 1], "=:");
     if (held[index + 1][length])
         g_snprintf(growth->parameter, sizeof growth->parameter, "%.*s", (int)length, held[index + 1]);

@@ -20,6 +20,7 @@ typedef struct {
     int count;          /* of those */
     double exponent;    /* the time goes as this power of the parameter */
     double steps[2];    /* the same between each two of the three largest values */
+    guint index;        /* of the parameter */
 } Growth;
 
 /* Along the `index`th parameter of the case `through`, the others being held. It takes three positive values that span

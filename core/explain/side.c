@@ -86,7 +86,6 @@ Side *side_new(Profile *profile, double ns)
                    sums_new(),
                    sums_new(),
                    sums_new(),
-                   sums_new(),
                    g_ptr_array_new_with_free_func((GDestroyNotify)spot_free),
                    g_ptr_array_new_with_free_func((GDestroyNotify)flow_free),
                    g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -109,7 +108,7 @@ Side *side_new(Profile *profile, double ns)
 
 void side_free(Side *side)
 {
-    GHashTable *tables[] = {side->functions, side->lines, side->libraries, side->compiled, side->places};
+    GHashTable *tables[] = {side->functions, side->libraries, side->compiled, side->places};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(side->spots);
@@ -137,22 +136,17 @@ static void name_holders(const Spot *spot, GHashTable *counted)
             g_hash_table_add(counted, g_strdup(*name));
 }
 
-static void name_functions(const Side *side, GHashTable *counted)
+static void name_functions(const Side *side, GHashTable *counted, GHashTable *own)
 {
-    for (guint i = 0; i < side->profile->locations->len; i++)
-        g_hash_table_add(counted, g_strdup(location_frame(side->profile->locations->pdata[i], 0)->function));
+    for (guint i = 0; i < side->profile->locations->len; i++) {
+        const Frame *frame = location_frame(side->profile->locations->pdata[i], 0);
+        g_hash_table_add(counted, g_strdup(frame->function));
+        if (!frame->is_library)
+            g_hash_table_add(own, g_strdup(frame->function));
+    }
     for (guint i = 0; i < side->spots->len; i++)
         if (((Spot *)side->spots->pdata[i])->ns >= LEAST_SPOT_SHARE * side->ns)
             name_holders(side->spots->pdata[i], counted);
-}
-
-/* How many of its locations there are up to the last that is the user's; all, if none is. */
-static guint own_depth(const Stack *stack)
-{
-    for (guint i = stack->locations->len; i > 0; i--)
-        if (!location_own_frame(stack->locations->pdata[i - 1])->is_library)
-            return i;
-    return stack->locations->len;
 }
 
 static const char *owner_of(const Location *location, GHashTable *counted)
@@ -164,31 +158,27 @@ static const char *owner_of(const Location *location, GHashTable *counted)
     return location_own_frame(location)->function;
 }
 
-/* A library's own names for memcpy() and the like are mostly stripped, but the call has one. */
-static const char *callee_of(const Side *side, const Location *caller, const Location *callee)
+/* A library's own names for memcpy() and the like are mostly stripped, but the call has one; unless that is of one of
+ * the user's `own` functions, which ended in a jump. */
+static const char *callee_of(const Side *side, const Location *caller, const Location *callee, GHashTable *own)
 {
     const char *name = location_frame(callee, 0)->function;
     Place place = place_of(side, caller);
     const char *called =
         place.flow ? isa_callee(listing_at(place.flow->listing, place.index)->text, place.flow->listing->is_arm) : NULL;
-    return called && *name == '[' && !g_hash_table_contains(side->compiled, called) ? called : name;
+    return called && *name == '[' && !g_hash_table_contains(own, called) ? called : name;
 }
 
-static void attribute(Side *side, const Stack *stack, GHashTable *counted)
+static void attribute(Side *side, const Stack *stack, GHashTable *counted, GHashTable *own)
 {
     double ns = stack->count * side->sample_ns;
-    guint depth = own_depth(stack);
+    guint depth = stack_own_depth(stack);
     const Location *location = stack->locations->pdata[depth - 1];
-    const Frame *frame = location_own_frame(location);
     const char *owner = owner_of(location, counted);
     sums_add(side->functions, owner, ns);
-    g_autofree char *line =
-        frame->file && frame->line ? g_strdup_printf("%s:%d\n%s", frame->file, frame->line, frame->function) : NULL;
-    if (line)
-        sums_add(side->lines, line, ns);
     g_autofree char *call =
         depth < stack->locations->len
-            ? g_strconcat(owner, "\n", callee_of(side, location, stack->locations->pdata[depth]), NULL)
+            ? g_strconcat(owner, "\n", callee_of(side, location, stack->locations->pdata[depth], own), NULL)
             : NULL;
     if (call)
         sums_add(side->libraries, call, ns);
@@ -198,7 +188,7 @@ static void attribute(Side *side, const Stack *stack, GHashTable *counted)
         spot_credit(spot, owner, ns);
 }
 
-static void attribute_all(Side *side, GHashTable *counted)
+static void attribute_all(Side *side, GHashTable *counted, GHashTable *own)
 {
     const GPtrArray *stacks = side->profile->stacks;
     for (guint i = 0; i < stacks->len; i++) {
@@ -207,7 +197,7 @@ static void attribute_all(Side *side, GHashTable *counted)
                  stack->count * side->sample_ns);
     }
     for (guint i = 0; i < stacks->len; i++)
-        attribute(side, stacks->pdata[i], counted);
+        attribute(side, stacks->pdata[i], counted, own);
     for (guint i = side->spots->len; i > 0; i--)
         if (((Spot *)side->spots->pdata[i - 1])->ns < LEAST_SPOT_SHARE * side->ns)
             g_ptr_array_remove_index(side->spots, i - 1);
@@ -217,11 +207,11 @@ static void attribute_all(Side *side, GHashTable *counted)
 
 void sides_attribute(Side *a, Side *b)
 {
-    g_autoptr(GHashTable) counted = text_set_new();
-    name_functions(a, counted);
-    name_functions(b, counted);
-    attribute_all(a, counted);
-    attribute_all(b, counted);
+    g_autoptr(GHashTable) counted = text_set_new(), own = text_set_new();
+    name_functions(a, counted, own);
+    name_functions(b, counted, own);
+    attribute_all(a, counted, own);
+    attribute_all(b, counted, own);
 }
 
 static void change_clear(Change *change)

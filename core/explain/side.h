@@ -1,4 +1,4 @@
-/* One side of an explanation: its measured time, shared out by its profile among functions, lines and hot spots.
+/* One side of an explanation: its measured time, shared out by its profile among functions and hot spots.
  *
  * Time in the C library, or in a system header's code, is the caller's. An inlined function keeps its own time if it
  * holds a hot loop, or is a real function on either side; else that is its caller's too. */
@@ -15,7 +15,6 @@ typedef struct {
 
     /* Sums of nanoseconds a call. */
     GHashTable *functions;
-    GHashTable *lines;     /* by "FILE:LINE\nFUNCTION", where the function may be inlined */
     GHashTable *libraries; /* by "CALLER\nCALLEE" */
     GHashTable *compiled;  /* by the function whose symbol the samples are in */
 

@@ -263,3 +263,11 @@ const Frame *location_own_frame(const Location *location)
             return location_frame(location, i - 1);
     return location_frame(location, location->frames->len - 1);
 }
+
+guint stack_own_depth(const Stack *stack)
+{
+    for (guint i = stack->locations->len; i > 0; i--)
+        if (!location_own_frame(stack->locations->pdata[i - 1])->is_library)
+            return i;
+    return stack->locations->len;
+}

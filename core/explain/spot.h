@@ -68,3 +68,6 @@ Frame spot_place(const Spot *spot);
 
 /* The innermost frame that is the user's; failing that, the innermost. */
 const Frame *location_own_frame(const Location *location);
+
+/* How many of its locations there are up to the last that is the user's; all, if none is. */
+guint stack_own_depth(const Stack *stack);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 static const double SAMPLING_S = 0.3, WARMING_NS = 4e6, COUNTING_NS = 10e6;
+enum { MOST_SOURCE_BYTES = 16 << 20 };
 
 static double sampling_s(const LocalLab *local)
 {
@@ -124,6 +125,32 @@ static void note_own_clock(Profile *profile, const Batch *batch)
                  profile->is_wider ? "; the two disagree, so no finding is drawn from the profile" : "");
 }
 
+static void add_source(const Workshop *workshop, const Tree *tree, const char *path, Profile *profile)
+{
+    g_autofree char *inner = g_build_filename(workshop->project->folder, path, NULL),
+                    *plain = g_canonicalize_filename(inner, "/");
+    g_autoptr(TreeFile) outside = g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                                      ? tree_file_on_disk(path, path, FILE_PLAIN)
+                                      : NULL;
+    TreeFile *file = outside ? outside : snapshot_find(tree->snapshot, path);
+    file = file ? file : snapshot_find(tree->snapshot, plain + 1);
+    g_autofree char *text = file && file->kind != FILE_LINK ? tree_file_text(file, NULL) : NULL;
+    if (text && strlen(text) <= MOST_SOURCE_BYTES)
+        profile_add_source(profile, path, text);
+}
+
+/* By these a line is found again in another revision. */
+static void add_sources(const Workshop *workshop, const Tree *tree, Profile *profile)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < profile->locations->len; i++)
+        for (guint j = 0; j < ((Location *)profile->locations->pdata[i])->frames->len; j++) {
+            const Frame *frame = location_frame(profile->locations->pdata[i], j);
+            if (frame->file && !frame->is_library && g_hash_table_add(seen, (gpointer)frame->file))
+                add_source(workshop, tree, frame->file, profile);
+        }
+}
+
 static Profile *profile_kernel(LocalLab *local, const Entry *entry, GError **error)
 {
     Workshop *workshop = local->workshop;
@@ -136,10 +163,14 @@ static Profile *profile_kernel(LocalLab *local, const Entry *entry, GError **err
         samples = sample_layout(local, handle, 0, &program, &call_ns, error);
     g_autoptr(HostLock) lock = samples ? local_lock(local, HOST_WORKING, error) : NULL;
     g_auto(GStrv) sources = NULL;
+    const Tree *tree = handle->program->link.tree;
+    g_autofree char *top = tree->product ? product_top_here(tree->product) : NULL;
     g_autoptr(Profile) profile =
-        lock ? resolve_samples(samples, &(ResolvePlan){workshop->jobs, program, NULL}, &sources, error) : NULL;
+        lock ? resolve_samples(samples, &(ResolvePlan){workshop->jobs, program, .top = top}, &sources, error) : NULL;
     bool ok = profile && add_remarks(workshop, handle->program, sources, profile, error) &&
               count_kernel(local, entry, call_ns, profile, error);
+    if (ok)
+        add_sources(workshop, tree, profile);
     if (ok && handle->runner->trial->has_own_clock)
         note_own_clock(profile, &g_array_index(handle->runner->trial->batches, Batch, 0));
     checkouts_release(workshop->checkouts);
@@ -207,22 +238,25 @@ static bool count_command(LocalLab *local, Launch *launch, Profile *profile, GEr
 
 static Profile *profile_command(LocalLab *local, const Entry *entry, GError **error)
 {
+    const Task *task = entry->handle;
     g_auto(Launch) launch = {0};
     g_autoptr(Samples) samples =
         command_launch(local, entry, &launch, error) ? sample_command(local, entry, &launch, error) : NULL;
     g_autoptr(HostLock) lock = samples ? local_lock(local, HOST_WORKING, error) : NULL;
     g_auto(GStrv) sources = NULL;
-    g_autoptr(Profile) profile =
-        lock ? resolve_samples(samples, &(ResolvePlan){local->workshop->jobs, .top = launch.top}, &sources, error)
-             : NULL;
-    const Task *task = entry->handle;
+    /* hyperfine times whole processes; the others time a part of their own. */
+    ResolvePlan plan = {local->workshop->jobs, .top = launch.top,
+                        .skips_start = task->format && g_strcmp0(task->tree->suite->read, "hyperfine") != 0};
+    g_autoptr(Profile) profile = lock ? resolve_samples(samples, &plan, &sources, error) : NULL;
     if (!profile || (!task->format && !count_command(local, &launch, profile, error)))
         return NULL;
+    add_sources(local->workshop, task->tree, profile);
     if (task->format) {
         profile->counts[COUNT_ALLOCATIONS] = entry->figures.allocations;
         profile->counts[COUNT_BYTES] = entry->figures.allocated_bytes;
         profile->is_wider = !format_can_select(task->format) && task->results->len > 1;
-        profile_note(profile, "The profile is of the whole of `run`, with its set-up%s.",
+        profile_note(profile, "The profile is of all that `run` does%s, with its set-up%s.",
+                     plan.skips_start ? " once it is loaded" : "",
                      profile->is_wider
                          ? " and its other kernels, so no finding is drawn from it; have it run only this one"
                          : "");

@@ -75,7 +75,8 @@ Binary *binary_open(const char *path)
                        .fd = open(path, O_RDONLY | O_CLOEXEC),
                        .named = g_array_new(FALSE, FALSE, sizeof(Extent)),
                        .unnamed = g_array_new(FALSE, FALSE, sizeof(Extent)),
-                       .scopes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                       .scopes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .paths = g_string_chunk_new(1024)};
     binary->elf = binary->fd < 0 ? NULL : elf_begin(binary->fd, ELF_C_READ_MMAP, NULL);
     GElf_Ehdr header;
     if (!gelf_getehdr(binary->elf, &header)) {
@@ -100,6 +101,7 @@ void binary_free(Binary *binary)
     g_array_unref(binary->named);
     g_array_unref(binary->unnamed);
     g_hash_table_unref(binary->scopes);
+    g_string_chunk_free(binary->paths);
     g_free(binary->path);
     g_free(binary);
 }
@@ -199,6 +201,18 @@ static void add_inlined(Dwarf_Die *parent, uint64_t address, Dwarf_Files *files,
     }
 }
 
+/* A build may start its compilers in any folder. */
+static void complete_paths(Binary *binary, Dwarf_Die *unit, GArray *frames)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    for (guint i = 0; folder && g_path_is_absolute(folder) && i < frames->len; i++) {
+        Frame *frame = &g_array_index(frames, Frame, i);
+        g_autofree char *path = frame->file ? g_canonicalize_filename(frame->file, folder) : NULL;
+        frame->file = path ? g_string_chunk_insert_const(binary->paths, path) : NULL;
+    }
+}
+
 const char *binary_frames(Binary *binary, uint64_t address, GArray *frames)
 {
     if (!binary->is_dwarf_read)
@@ -217,5 +231,6 @@ const char *binary_frames(Binary *binary, uint64_t address, GArray *frames)
     innermost->file = dwarf_linesrc(line, NULL, NULL);
     dwarf_lineno(line, &innermost->line);
     dwarf_linecol(line, &innermost->column);
+    complete_paths(binary, &scope->unit, frames);
     return dwarf_diename(&scope->unit);
 }

@@ -23,6 +23,7 @@ typedef struct {
     bool is_dwarf_read;
     GArray *named, *unnamed; /* of Extent, in order */
     GHashTable *scopes;
+    GStringChunk *paths;
 } Binary;
 
 /* NULL if it cannot be read, or is no ELF file. */

@@ -32,6 +32,7 @@ Profile *profile_new(void)
                          .stacks = g_ptr_array_new_with_free_func((GDestroyNotify)stack_free),
                          .listings = g_ptr_array_new_with_free_func((GDestroyNotify)listing_free),
                          .remarks = g_array_new(FALSE, FALSE, sizeof(Remark)),
+                         .sources = g_hash_table_new(g_str_hash, g_str_equal),
                          .notes = g_new0(char *, 1),
                          .strings = g_string_chunk_new(4096)};
     for (Count count = 0; count < COUNT_KINDS; count++)
@@ -45,6 +46,7 @@ void profile_free(Profile *profile)
     g_ptr_array_unref(profile->stacks);
     g_ptr_array_unref(profile->listings);
     g_array_unref(profile->remarks);
+    g_hash_table_unref(profile->sources);
     g_strfreev(profile->notes);
     g_string_chunk_free(profile->strings);
     g_free(profile);
@@ -87,6 +89,11 @@ Listing *profile_add_listing(Profile *profile, bool is_arm)
     *listing = (Listing){is_arm, g_array_new(FALSE, FALSE, sizeof(Instruction))};
     g_ptr_array_add(profile->listings, listing);
     return listing;
+}
+
+void profile_add_source(Profile *profile, const char *file, const char *text)
+{
+    g_hash_table_insert(profile->sources, (gpointer)profile_keep(profile, file), (gpointer)profile_keep(profile, text));
 }
 
 guint profile_sample_count(const Profile *profile)
@@ -151,13 +158,13 @@ static json_t *write_listing(const Listing *listing, GHashTable *numbers)
     return json_pack("[bo]", listing->is_arm, instructions);
 }
 
-#define PROFILE_FORMAT "{ss sf sf sb sb sb sb so so so so so so}"
+#define PROFILE_FORMAT "{ss sf sf sb sb sb sb so so so so so so so}"
 
 char *profile_write(const Profile *profile)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     json_t *locations = json_array(), *stacks = json_array(), *listings = json_array(), *remarks = json_array(),
-           *notes = json_array(), *counts = json_array();
+           *notes = json_array(), *counts = json_array(), *sources = json_array();
     for (Count count = 0; count < COUNT_KINDS; count++)
         json_array_append_new(counts,
                               isfinite(profile->counts[count]) ? json_real(profile->counts[count]) : json_null());
@@ -176,11 +183,14 @@ char *profile_write(const Profile *profile)
     }
     for (char **note = profile->notes; *note; note++)
         json_array_append_new(notes, json_string(*note));
+    g_autofree const char **files = text_sorted_keys(profile->sources);
+    for (const char **file = files; *file; file++)
+        json_array_append_new(sources, json_pack("[ss]", *file, g_hash_table_lookup(profile->sources, *file)));
     json_auto_t *all = json_pack(PROFILE_FORMAT, "method", profile->method ? profile->method : "", "waiting",
                                  profile->waiting, "system", profile->system, "flushes", profile->flushes_subnormals,
                                  "subnormals", profile->met_subnormals, "interpreted", profile->is_interpreted, "wider",
                                  profile->is_wider, "locations", locations, "stacks", stacks, "listings", listings,
-                                 "remarks", remarks, "notes", notes, "counts", counts);
+                                 "remarks", remarks, "notes", notes, "counts", counts, "sources", sources);
     return json_dumps(all, JSON_COMPACT);
 }
 
@@ -260,6 +270,15 @@ static bool read_note(Profile *profile, json_t *row)
     return json_is_string(row);
 }
 
+static bool read_source(Profile *profile, json_t *row)
+{
+    const char *file, *text;
+    if (json_unpack(row, "[ss]", &file, &text))
+        return false;
+    profile_add_source(profile, file, text);
+    return true;
+}
+
 static bool read_rows(Profile *profile, json_t *rows, bool (*read_row)(Profile *, json_t *))
 {
     for (size_t i = 0; i < json_array_size(rows); i++)
@@ -272,13 +291,13 @@ Profile *profile_read(const char *text)
 {
     json_auto_t *all = json_loads(text, 0, NULL);
     g_autoptr(Profile) profile = profile_new();
-    json_t *locations, *stacks, *listings, *remarks, *notes, *counts;
+    json_t *locations, *stacks, *listings, *remarks, *notes, *counts, *sources;
     const char *method;
     int flushes, subnormals, is_interpreted, is_wider;
     if (json_unpack(all, PROFILE_FORMAT, "method", &method, "waiting", &profile->waiting, "system", &profile->system,
                     "flushes", &flushes, "subnormals", &subnormals, "interpreted", &is_interpreted, "wider", &is_wider,
                     "locations", &locations, "stacks", &stacks, "listings", &listings, "remarks", &remarks, "notes",
-                    &notes, "counts", &counts))
+                    &notes, "counts", &counts, "sources", &sources))
         return NULL;
     for (Count count = 0; count < COUNT_KINDS; count++)
         json_unpack(json_array_get(counts, count), "F", &profile->counts[count]);
@@ -289,6 +308,6 @@ Profile *profile_read(const char *text)
     profile->is_wider = is_wider;
     bool ok = read_rows(profile, locations, read_location) && read_rows(profile, stacks, read_stack) &&
               read_rows(profile, listings, read_listing) && read_rows(profile, remarks, read_remark) &&
-              read_rows(profile, notes, read_note);
+              read_rows(profile, notes, read_note) && read_rows(profile, sources, read_source);
     return ok ? g_steal_pointer(&profile) : NULL;
 }

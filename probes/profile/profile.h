@@ -65,6 +65,7 @@ typedef struct {
     GPtrArray *locations, *stacks;
     GPtrArray *listings; /* of the functions with the most samples in and under them */
     GArray *remarks;     /* on those functions */
+    GHashTable *sources; /* a Frame's file to its text, where that is known; both from profile_keep() */
     char **notes;        /* what is missing, and why */
 
     /* Private. */
@@ -84,6 +85,7 @@ Location *profile_add_location(Profile *profile, const char *module, uint64_t ad
 Stack *profile_add_stack(Profile *profile, guint count);
 Listing *profile_add_listing(Profile *profile, bool is_arm);
 
+void profile_add_source(Profile *profile, const char *file, const char *text);
 guint profile_sample_count(const Profile *profile);
 
 /* The caller frees it. */

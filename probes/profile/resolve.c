@@ -146,6 +146,16 @@ static void walk(Resolver *resolver, const Sample *sample, GPtrArray *locations)
     }
 }
 
+/* Loading, with the libraries' constructors; the program's own; and exit(). */
+static bool is_start_or_end(const GPtrArray *locations)
+{
+    for (guint i = 0; i < locations->len; i++)
+        if (text_matches("^(exit|_dl_runtime_resolve.*|_GLOBAL__sub_I.*)$",
+                         location_frame(locations->pdata[i], 0)->function))
+            return true;
+    return g_str_has_prefix(((Location *)locations->pdata[locations->len - 1])->module, "ld-");
+}
+
 static void add_stacks(Resolver *resolver)
 {
     g_autoptr(GHashTable) known =
@@ -153,7 +163,7 @@ static void add_stacks(Resolver *resolver)
     for (guint i = 0; i < resolver->samples->all->len; i++) {
         g_autoptr(GPtrArray) locations = g_ptr_array_new();
         walk(resolver, resolver->samples->all->pdata[i], locations);
-        if (!locations->len)
+        if (!locations->len || (resolver->plan->skips_start && is_start_or_end(locations)))
             continue;
         GBytes *key = g_bytes_new(locations->pdata, locations->len * sizeof(gpointer));
         Stack *stack = g_hash_table_lookup(known, key);

@@ -88,6 +88,48 @@ class Profiles(Case):
         titles = [title.text for title in ElementTree.parse(folder.path / "f.svg").iterfind(".//{*}title")]
         self.assertTrue(any(title.startswith("late: ") for title in titles), titles)
 
+    def test_lines_that_only_moved_are_matched(self):
+        def loop(name, count):
+            return f"void {name}(void) {{\n    for (volatile int i = 0; i < {count}; i++) continue;\n}}\n"
+
+        steady, calls = loop("steady", 3000000), "void steady(void), grown(void);\n"
+        files = {
+            "bench/work.c": f"#include <perfhunt.h>\n{calls}PH_KERNEL(work) {{ PH_LOOP {{ steady(); grown(); }} }}\n",
+            "main.c": calls + "int main(void) { steady(); grown(); return 0; }\n",
+            "src/cost.c": steady + loop("grown", 1000000),
+        }
+        repo = self.repo({**timed_project(), **files})
+        repo.commit({"src/cost.c": "\n" * 3 + steady + loop("grown", 20000000)})
+        repo.commit({"src/cost.c": loop("grown", 20000000), "src/other.c": "\n" + steady})
+        command = ("--build", "cd src && $CC -g *.c ../main.c -o ../b", "--run", "./b")
+        for b, options, moved in (("HEAD~", (), "cost.c:5"), ("HEAD", (), "other.c:3"), ("HEAD~", command, "cost.c:5")):
+            lines = repo.json("explain", "HEAD~2", b, "--no-cures", *options)["lines"]
+            self.assertEqual(lines[0]["function"], "grown")
+            both = [line["line"] for line in lines if line["function"] == "steady" and line["a_ns"] and line["b_ns"]]
+            self.assertIn("src/" + moved, both, lines)
+
+    def test_a_library_call_has_the_name_that_it_was_called_by(self):
+        source = """\
+            #include <perfhunt.h>
+            #include <stdlib.h>
+            PH_KERNEL(work) {
+                const char *text = "1";
+                PH_LOOP { for (int i = 0; i < (SLOW ? 500 : 100); i++) { PH_HIDE(text); PH_KEEP(strtod(text, 0)); } }
+            }
+            """
+        answer = self.folder({"k.c": source}).json("explain", *SIDES, "k.c", "--no-cures")
+        self.assertEqual(answer["libraries"][0]["callee"], "strtod")
+        self.assertNotIn("[libc.so.6]", [call["callee"] for call in answer["libraries"]])
+
+    def test_a_harness_is_not_charged_for_being_loaded(self):
+        source = PROGRAM.replace("return 0;", '__builtin_printf("took %d ns\\n"); return 0;')
+        repo = self.repo({"main.c": source % (100000, 100)})
+        repo.commit({"main.c": source % (400000, 400)})
+        options = ("--build", f"{CC} main.c -o b", "--run=./b", "--pattern", r"took (?<value>\d+) (?<unit>ns)")
+        answer = repo.json("explain", "HEAD~", "HEAD", *options)
+        self.assertIn("spin", [function["name"] for function in answer["functions"]])
+        self.assertEqual([function for function in answer["functions"] if function["name"].startswith("[ld-")], [])
+
     def test_where_perf_events_are_forbidden(self):
         folder = self.folder({"k.c": TWO_LOOPS, "forbid.c": FORBID})
         subprocess.run([CC, "forbid.c", "-o", "forbid"], cwd=folder.path, check=True)
@@ -227,6 +269,21 @@ class Reports(Case):
         commits = [repo.git("rev-parse", name) for name in ("HEAD~", "HEAD~2")]
         self.assertEqual([answer["a"]["commit"], answer["b"]["commit"]], commits)
         self.assertAlmostEqual(answer["ratio"], 3)
+
+    def test_the_command_has_other_sizes_only_to_show_growth(self):
+        source = """\
+            #include <perfhunt.h>
+            PH_KERNEL(work) {
+                double n = PH_SWEEP(n, 10, 20, 40), mode = PH_SWEEP(mode, 1, 2);
+                PH_LOOP { PH_ELAPSED_NS(n * (mode == 2 ? FACTOR : 1)); }
+            }
+            """
+        folder = self.folder({"k.c": source})
+        for factor, pattern, found in (("2+n/40", "^work/n=40/mode=2$", []), ("n", "^work/[^/]+/mode=2$", ["growth"])):
+            sides = ("flags=-DFACTOR=1", f"flags=-DFACTOR={factor}", "--cc", CC, "k.c")
+            words = shlex.split(folder.json("bisect", *sides)["why"])
+            self.assertEqual(words[words.index("-k") + 1], pattern)
+            self.assertEqual(kinds(folder.json(*words[1:])), found)
 
     @needs_x86
     def test_the_command_keeps_the_files_and_the_variant(self):
