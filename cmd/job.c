@@ -186,8 +186,7 @@ bool job_begin(Job *job, const char *command, GError **error)
     if (store && job->worker_run)
         store_run_join(store, g_ascii_strtoll(job->worker_run, NULL, 10));
     else if (!store || !store_run_begin(store, &run, error) ||
-             (job->project->repo && g_str_equal(command, "matrix") &&
-              !store_run_set_setup(store, setup_digest(job->project, job->config).hex, error)))
+             (job->project->repo && !store_run_set_setup(store, setup_digest(job->project, job->config).hex, error)))
         return false;
     job->settings.project = job->project;
     job->settings.config = job->config;

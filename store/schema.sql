@@ -11,7 +11,7 @@ CREATE TABLE run ( -- One invocation of perfhunt.
     arguments   TEXT,                -- the command line, quoted for a shell
     version     TEXT,                -- of perfhunt
     seed        INTEGER NOT NULL,    -- as --seed takes it
-    setup       TEXT,                -- for a matrix in a repository, a digest of the suites and their kernel files
+    setup       TEXT,                -- in a repository, a digest of the suites and their kernel files
     started_at  INTEGER NOT NULL,    -- seconds since 1970
     ended_at    INTEGER,             -- seconds since 1970; NULL while it runs, or if it was killed
     exit_status INTEGER              -- 0 answered, 1 negative, 2 error, 3 inconclusive; NULL as for ended_at
