@@ -108,6 +108,7 @@ static void pass_timing(sqlite3_stmt *row, void *data)
                                                                              : PURPOSE_ENDS,
         .is_dirty = sqlite3_column_int(row, 5),
         .program = hash_identity(text_at(row, 6)),
+        .setup = strtoul(text_at(row, 12), NULL, 16),
         .failure = strcmp(status, "ok") ? status : NULL,
         .value = number_at(row, 8),
         .low = number_at(row, 9),
@@ -122,7 +123,8 @@ static void pass_timing(sqlite3_stmt *row, void *data)
 
 #define TIMINGS                                                                                                        \
     "SELECT timing.id, series, revision, anchor, purpose, dirty, identity, status, median_ns, low_ns, high_ns, "       \
-    "ratio_to_anchor FROM timing CROSS JOIN contest ON contest.id = timing.contest "                                   \
+    "ratio_to_anchor, substr(setup, 1, 8) FROM timing CROSS JOIN contest ON contest.id = timing.contest "              \
+    "CROSS JOIN run ON run.id = contest.run "                                                                          \
     "WHERE purpose <> 'probe' AND purpose <> 'placement' "
 
 bool archive_visit_timings(Archive *archive, ArchiveChoice choice, ArchiveTimingVisit *visit, void *data,

@@ -41,6 +41,7 @@ typedef struct {
     ArchivePurpose purpose;
     bool is_dirty;
     guint32 program;                          /* a hash of the identity; 0 for none */
+    guint32 setup;                            /* the first 8 digits of its run's; 0 for none */
     const char *failure;                      /* the status; NULL if that is "ok" */
     double value, low, high, ratio_to_anchor; /* NAN for none */
 } ArchiveTiming;

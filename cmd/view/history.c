@@ -167,6 +167,8 @@ static void print_steps(const Page *page)
 static char *switch_sentence(const History *history, const ArchiveSeries *names, const HistorySwitch *change)
 {
     g_autofree char *at = revision_label(history_commit(history, change->place)->line.id);
+    if (change->kind == SWITCH_BENCHMARK)
+        return g_strdup_printf("%s  the benchmark's files or settings changed between the runs", at);
     if (change->kind == SWITCH_TARGET)
         return g_strdup_printf("%s  the target %s came to mean another CPU or other features to %s", at,
                                *names->target ? names->target : "default", names->cc);

@@ -202,7 +202,7 @@ static bool is_anchored_around(const GPtrArray *strands, const Lead *lead)
     bool is_before = false, is_after = false;
     for (guint i = 0; i < strands->len; i++) {
         const Strand *strand = strands->pdata[i];
-        if (!strand->anchor || strand->setting != lead->strand->setting)
+        if (!strand->anchor || strand->setting != lead->strand->setting || strand->edition != lead->strand->edition)
             continue;
         is_before |= g_array_index(strand->knots, Knot, 0).trace->place <= lead->step.from;
         is_after |= g_array_index(strand->knots, Knot, strand->knots->len - 1).trace->place >= lead->step.to;

@@ -19,7 +19,7 @@ const char *step_basis_name(StepBasis basis)
 
 const char *switch_kind_name(SwitchKind kind)
 {
-    return (const char *[]){"compiler", "target", "host", "anchor"}[kind];
+    return (const char *[]){"compiler", "target", "host", "anchor", "benchmark"}[kind];
 }
 
 void history_query_clear(HistoryQuery *query)
@@ -227,7 +227,9 @@ static void take_timing(const ArchiveTiming *timing, void *data)
                    has_ratio ? timing->anchor : 0,
                    route->setting,
                    timing->program,
-                   timing->failure ? g_quark_from_string(timing->failure) : 0};
+                   timing->setup,
+                   timing->failure ? g_quark_from_string(timing->failure) : 0,
+                   0};
     g_array_append_val(route->intake->traces, trace);
 }
 

@@ -55,7 +55,7 @@ typedef struct {
     char *command;
 } HistoryStep;
 
-typedef enum { SWITCH_COMPILER, SWITCH_TARGET, SWITCH_HOST, SWITCH_ANCHOR } SwitchKind;
+typedef enum { SWITCH_COMPILER, SWITCH_TARGET, SWITCH_HOST, SWITCH_ANCHOR, SWITCH_BENCHMARK } SwitchKind;
 const char *switch_kind_name(SwitchKind kind);
 
 /* A change that is no commit's doing. No step spans one. */

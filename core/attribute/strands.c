@@ -1,5 +1,6 @@
 #include "core/attribute/strands.h"
 
+#include "core/attribute/editions.h"
 #include "core/measure/estimate.h"
 
 #include <math.h>
@@ -17,23 +18,23 @@ static void strand_free(Strand *strand)
 }
 
 /* Neighbouring timings mostly share a strand, so the search starts from the newest. */
-static Strand *find_strand(const GPtrArray *strands, guint setting, guint anchor)
+static Strand *find_strand(const GPtrArray *strands, const Trace *trace, guint anchor)
 {
     for (guint i = strands->len; i-- > 0;) {
         Strand *strand = strands->pdata[i];
-        if (strand->setting == setting && strand->anchor == anchor)
+        if (strand->setting == trace->setting && strand->edition == trace->edition && strand->anchor == anchor)
             return strand;
     }
     return NULL;
 }
 
-static Strand *strand_for(GPtrArray *strands, guint setting, guint anchor)
+static Strand *strand_for(GPtrArray *strands, const Trace *trace, guint anchor)
 {
-    Strand *strand = find_strand(strands, setting, anchor);
+    Strand *strand = find_strand(strands, trace, anchor);
     if (strand)
         return strand;
     strand = g_new(Strand, 1);
-    *strand = (Strand){setting, anchor, g_array_new(FALSE, FALSE, sizeof(Knot)), 0, 1};
+    *strand = (Strand){trace->setting, trace->edition, anchor, g_array_new(FALSE, FALSE, sizeof(Knot)), 0, 1};
     g_ptr_array_add(strands, strand);
     return strand;
 }
@@ -50,11 +51,11 @@ static void sort_into_strands(GPtrArray *strands, const GArray *traces)
     g_autoptr(GPtrArray) raw = g_ptr_array_new();
     for (const Trace *trace = first; trace != end; trace++)
         if (!trace->failure && trace->anchor)
-            tie(strand_for(strands, trace->setting, trace->anchor), trace);
+            tie(strand_for(strands, trace, trace->anchor), trace);
         else if (!trace->failure)
-            strand_for(raw, trace->setting, 0);
+            strand_for(raw, trace, 0);
     for (const Trace *trace = first; trace != end; trace++) {
-        Strand *strand = trace->failure ? NULL : find_strand(raw, trace->setting, 0);
+        Strand *strand = trace->failure ? NULL : find_strand(raw, trace, 0);
         if (strand)
             tie(strand, trace);
     }
@@ -103,6 +104,8 @@ static void straighten(const History *history, Strand *strand)
 static int most_telling_first(const void *a, const void *b)
 {
     const Strand *x = *(Strand *const *)a, *y = *(Strand *const *)b;
+    if (x->edition != y->edition)
+        return x->edition > y->edition ? -1 : 1;
     if (!x->anchor != !y->anchor)
         return x->anchor ? -1 : 1;
     if (x->knots->len != y->knots->len)
@@ -141,7 +144,7 @@ static guint scale_strand(Strand *strand, Slot *slots, const GArray *traces)
     const Knot *knots = (const Knot *)strand->knots->data;
     for (guint i = 0; i < count; i++) {
         const Slot *slot = slot_of(slots, traces, knots[i].trace);
-        if (slot->strand && slot->strand->setting == strand->setting) {
+        if (slot->strand && slot->strand->setting == strand->setting && slot->strand->edition == strand->edition) {
             strand->scale = slot->value / exp(knots[i].level);
             return slot->family;
         }
@@ -152,6 +155,19 @@ static guint scale_strand(Strand *strand, Slot *slots, const GArray *traces)
     }
     strand->scale = median_of(usual, taken);
     return strand->anchor;
+}
+
+/* Where a newer edition of the benchmark was timed on both sides, an older one's values would only zigzag. */
+static void hide_superseded(Slot *slots, guint count)
+{
+    g_autofree guint *newest_before = g_new(guint, count);
+    for (guint i = 0, newest = 0; i < count; i++)
+        newest_before[i] = newest = MAX(newest, slots[i].strand ? slots[i].strand->edition : 0);
+    for (guint i = count, newest = 0; i-- > 0;) {
+        newest = MAX(newest, slots[i].strand ? slots[i].strand->edition : 0);
+        if (slots[i].strand && slots[i].strand->edition < MIN(newest, newest_before[i]))
+            slots[i] = (Slot){0};
+    }
 }
 
 static void fill_slots(const GPtrArray *strands, Slot *slots, const GArray *traces)
@@ -199,6 +215,12 @@ static void note_setting(const History *history, HistorySeries *series, guint ol
         add_switch(series, (HistorySwitch){SWITCH_TARGET, trace->place, from->target_meaning, to->target_meaning});
 }
 
+static const char *setup_label(const History *history, const Trace *trace)
+{
+    g_autofree char *label = trace->setup ? g_strdup_printf("%08x", trace->setup) : g_strdup("");
+    return g_string_chunk_insert_const(history->texts, label);
+}
+
 static const char *anchor_id(const History *history, guint anchor)
 {
     const HistoryCommit *commit = anchor < history->commits->len ? history->commits->pdata[anchor] : NULL;
@@ -215,6 +237,9 @@ static void note_switches(const History *history, HistorySeries *series, const S
             continue;
         if (last && last->trace->setting != slot->trace->setting)
             note_setting(history, series, last->trace->setting, slot->trace);
+        if (last && last->trace->edition != slot->trace->edition)
+            add_switch(series, (HistorySwitch){SWITCH_BENCHMARK, slot->trace->place, setup_label(history, last->trace),
+                                               setup_label(history, slot->trace)});
         if (last_anchored && slot->family && last_anchored->family != slot->family &&
             last_anchored->trace->anchor != slot->trace->anchor)
             add_switch(series, (HistorySwitch){SWITCH_ANCHOR, slot->trace->place,
@@ -268,6 +293,7 @@ static void add_points(const History *history, HistorySeries *series, const Slot
 GPtrArray *strands_weave(const History *history, HistorySeries *series, GArray *traces)
 {
     GPtrArray *strands = g_ptr_array_new_with_free_func((GDestroyNotify)strand_free);
+    editions_number(traces);
     g_array_sort(traces, by_place);
     sort_into_strands(strands, traces);
     for (guint i = 0; i < strands->len; i++)
@@ -275,6 +301,7 @@ GPtrArray *strands_weave(const History *history, HistorySeries *series, GArray *
     g_ptr_array_sort(strands, most_telling_first);
     g_autofree Slot *slots = g_new0(Slot, traces->len);
     fill_slots(strands, slots, traces);
+    hide_superseded(slots, traces->len);
     add_points(history, series, slots, traces->len);
     note_switches(history, series, slots, traces);
     return strands;

@@ -8,8 +8,9 @@ typedef struct {
     double value;
     float low, high, ratio_to_anchor;
     guint place, anchor, setting; /* the last is an index into the history's settings */
-    guint32 program;
+    guint32 program, setup;
     GQuark failure;
+    guint edition; /* of the benchmark: see editions.h */
 } Trace;
 
 /* What a strand has at one commit. */
@@ -19,9 +20,9 @@ typedef struct {
     guint previous; /* the index of the nearest ancestor, or LINEAGE_NOWHERE */
 } Knot;
 
-/* The timings of one setting that share an anchor; or, for anchor 0, all of that setting. */
+/* The timings of one setting and edition that share an anchor; or, for anchor 0, all of them. */
 typedef struct {
-    guint setting, anchor;
+    guint setting, edition, anchor;
     GArray *knots; /* in order of place */
     guint last;    /* the knot that ends the longest line */
     double scale;  /* a value is this times the exponential of a level */

@@ -223,6 +223,42 @@ class NoCommitsDoing(HistoryCase):
         self.assertEqual((answer["steps"], change["kind"], change["commit"]), ([], "compiler", self.ids[4]))
         self.assertRegex(repo.run("history").out, r"▁▁▁│███(?s:.*)the compiler changed from 0\.9 to \w")
 
+    def changes(self, repo):
+        (series,) = repo.json("history", "-k", "work")["series"]
+        return [(change["kind"], self.ids.index(change["commit"])) for change in series["changes"]]
+
+    def edit_kernel(self, repo):
+        repo.write({"bench/work.c": kernel("5 * cost()", head="int cost(void);")})
+
+    def test_an_edited_kernel(self):
+        repo = self.history(None, None)
+        repo.run("matrix", "--rev", "HEAD~", *ONE)
+        self.edit_kernel(repo)
+        repo.run("matrix", "--rev", "HEAD", *ONE)
+        self.assertEqual((self.steps(repo), self.changes(repo)), ([], [("benchmark", 2)]))
+        self.assertRegex(repo.run("history").out, r"▁│█(?s:.*)the benchmark's files or settings changed")
+
+    def test_a_kernel_edited_between_two_comparisons(self):
+        repo = self.history(101, 102, 103)
+        repo.run("compare", "v1", "HEAD~2", "--threshold", 5)
+        self.edit_kernel(repo)
+        repo.run("compare", "HEAD~", "HEAD", "--threshold", 5)
+        self.assertEqual((self.steps(repo), self.changes(repo)), ([], [("benchmark", 2)]))
+
+    def test_the_newer_benchmark_is_shown_and_the_older_keeps_its_steps(self):
+        repo = self.fill(self.history(None, 200, None, None))
+        self.edit_kernel(repo)
+        self.fill(repo, "--sample", 1)
+        self.assertEqual([round(p["value"]) for p in repo.json("history")["series"][0]["points"]], [500, 1000])
+        self.assertEqual(self.steps(repo), [(2, 2)])
+
+    def test_an_unrelated_kernel_hides_no_step(self):
+        repo = self.nightly([(100, 1, "ci")] * 2, "anchor: v2\n")
+        repo.write({"bench/more.c": kernel(50, "rest")})
+        self.add(repo, 300)
+        repo.run("matrix", *ONE, env={"PERFHUNT_HOST": "ci", "SLOWNESS": "1"})
+        self.assertEqual((self.steps(repo), self.changes(repo)), ([(3, 3)], []))
+
 
 class Manners(HistoryCase):
     def test_an_empty_store_says_how_to_fill_it(self):
