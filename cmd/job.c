@@ -61,6 +61,16 @@ bool job_read_numbers(Job *job, GError **error)
            read_number("timeout", job->timeout_text, "s", YEAR_S, &job->settings.timeout_s, error);
 }
 
+/* Leaves out what start_worker() puts after the command's name. */
+static char *spell_as_typed(char **arguments)
+{
+    enum { WORKER_WORDS = 6 };
+    if (g_strv_length(arguments) <= WORKER_WORDS || !g_str_equal(arguments[1], "--worker-host"))
+        return flags_join(arguments);
+    g_autofree char *rest = flags_join(arguments + 1 + WORKER_WORDS);
+    return g_strjoin(" ", arguments[0], rest, NULL);
+}
+
 bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOptionEntry *own, GError **error)
 {
     const GOptionEntry SHARED[] = {
@@ -104,7 +114,7 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
          "Print the plan and its likely cost; build and store nothing", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    job->command_line = flags_join(*arguments);
+    job->command_line = spell_as_typed(*arguments);
     job->operands = g_ptr_array_new_with_free_func(g_free);
     if (!command_parse(arguments, help, (const GOptionEntry *[]){SHARED, own, NULL}, error) ||
         !job_read_numbers(job, error) ||
