@@ -46,7 +46,7 @@ typedef struct {
 
 static const char *target_label(const Point *point)
 {
-    return *point->target ? point->target : "default";
+    return *point->target ? point->target : POINT_NO_TARGET;
 }
 
 static char *describe_surprise(const Pair *pair)

@@ -106,7 +106,7 @@ static void add_compiler(Table *table, const Checkup *checkup, const char *cc, c
         const Entry *entry = variant_at(checkup, i);
         if (!g_str_equal(entry->point->cc, cc))
             continue;
-        const char *target = *entry->point->target ? entry->point->target : "default";
+        const char *target = *entry->point->target ? entry->point->target : POINT_NO_TARGET;
         version = entry->cc_version ? entry->cc_version : version;
         native = g_str_equal(target, "native") && entry->target_meaning ? entry->target_meaning : native;
         g_autofree char *note = g_strdup_printf("%s, %s target: %s", cc, target, entry->detail ? entry->detail : "");

@@ -171,7 +171,7 @@ static char *switch_sentence(const History *history, const ArchiveSeries *names,
         return g_strdup_printf("%s  the benchmark's files or settings changed between the runs", at);
     if (change->kind == SWITCH_TARGET)
         return g_strdup_printf("%s  the target %s came to mean another CPU or other features to %s", at,
-                               *names->target ? names->target : "default", names->cc);
+                               *names->target ? names->target : POINT_NO_TARGET, names->cc);
     g_autofree char *from = change->kind == SWITCH_ANCHOR ? revision_label(change->from) : g_strdup(change->from),
                     *to = change->kind == SWITCH_ANCHOR ? revision_label(change->to) : g_strdup(change->to);
     return g_strdup_printf("%s  the %s changed from %s to %s", at, switch_kind_name(change->kind), from, to);

@@ -71,7 +71,7 @@ void spread_print(const Contest *contest)
         if (!entry->cc_version)
             continue;
         g_autofree char *meaning = g_strdup_printf("%s is %s; its %s target is %s", entry->point->cc, entry->cc_version,
-                                                   *entry->point->target ? entry->point->target : "default",
+                                                   *entry->point->target ? entry->point->target : POINT_NO_TARGET,
                                                    entry->target_meaning ? entry->target_meaning : "unknown");
         text_add_once(&meanings, meaning);
     }

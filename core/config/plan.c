@@ -50,11 +50,11 @@ void plan_add_values(char ***values, char *const *texts, bool are_lists)
 
 static void add_axis(Plan *plan, Axis axis, char *const *option, char *const *configured, char *const *defaults)
 {
-    plan_add_values(values_of(plan, axis, NULL),
-                    option        ? option
-                    : *configured ? configured
-                                  : defaults,
-                    option && axis != AXIS_FLAGS);
+    g_auto(GStrv) typed = NULL;
+    plan_add_values(&typed, option ? option : *configured ? configured : defaults, option && axis != AXIS_FLAGS);
+    char ***values = values_of(plan, axis, NULL);
+    for (char **value = typed; value && *value; value++)
+        text_add_once(values, axis == AXIS_TARGET && g_str_equal(*value, POINT_NO_TARGET) ? "" : *value);
     g_array_index(plan->dimensions, Dimension, plan->dimensions->len - 1).origin = option        ? FROM_OPTION
                                                                                    : *configured ? FROM_FILE
                                                                                                  : FROM_DEFAULT;

@@ -211,6 +211,8 @@ static bool take_axis(Point *point, Axis axis, const char *raw, GError **error)
                          AXIS_NAMES[axis], AXIS_NAMES[axis], value);
     if (!*value && axis != AXIS_FLAGS && axis != AXIS_TARGET)
         return error_set(error, "%s= needs a value", AXIS_NAMES[axis]);
+    if (axis == AXIS_TARGET && g_str_equal(value, POINT_NO_TARGET))
+        *value = '\0';
     *point_axis(point, axis) = g_steal_pointer(&value);
     return true;
 }

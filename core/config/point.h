@@ -9,6 +9,9 @@ typedef struct Point Point;
 /* The `cc` that leaves the choice to the project's own build. */
 #define POINT_OWN_CC "default"
 
+/* How no target is shown, and may be typed. */
+#define POINT_NO_TARGET "default"
+
 /* In a point as typed, an axis that was left out is NULL. In one that is given to a lab only `revision`, `branch` and
  * `kernel` may be. */
 struct Point {
