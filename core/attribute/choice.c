@@ -1,7 +1,11 @@
 #include "core/attribute/choice.h"
 
 #include "core/config/error.h"
+#include "core/config/hosts.h"
+#include "core/config/point.h"
 #include "core/config/suggest.h"
+#include "core/lab/cases.h"
+#include "probes/host.h"
 #include "probes/text.h"
 
 typedef struct {
@@ -14,19 +18,27 @@ typedef struct {
 static const char *name_in(const ArchiveSeries *setting, const Filter *filter)
 {
     const char *name = G_STRUCT_MEMBER(const char *, setting, filter->offset);
-    return *name || filter->offset != offsetof(ArchiveSeries, target) ? name : "default";
+    return *name || filter->offset != offsetof(ArchiveSeries, target) ? name : POINT_NO_TARGET;
 }
 
-/* A pattern is tried on a case's name, and on its kernel's. */
-static bool passes(const Filter *filter, const char *name)
+static bool is_listed(const Filter *filter, const char *name)
 {
-    if (filter->pattern)
-        return g_regex_match(filter->pattern, name, 0, NULL) ||
-               g_regex_match_full(filter->pattern, name, (gssize)strcspn(name, "/"), 0, 0, NULL, NULL);
+    bool is_this_host = filter->offset == offsetof(ArchiveSeries, host) && g_str_equal(name, host_name());
     for (char **wanted = filter->wanted; *wanted; wanted++)
-        if (g_str_equal(*wanted, name) || (!**wanted && g_str_equal(name, "default")))
+        if (g_str_equal(*wanted, name) || (!**wanted && g_str_equal(name, POINT_NO_TARGET)) ||
+            (is_this_host && g_str_equal(*wanted, HOST_LOCAL)))
             return true;
     return false;
+}
+
+static bool test_name(const Filter *filter, const char *name, bool *is_wanted, GError **error)
+{
+    if (!filter->pattern) {
+        *is_wanted = is_listed(filter, name);
+        return true;
+    }
+    g_autofree char *kernel = g_strndup(name, strcspn(name, "/"));
+    return selection_test(&(Selection){.filter = filter->pattern}, kernel, name, is_wanted, error);
 }
 
 static bool refuse(const Filter *filter, const GPtrArray *left, bool is_narrowed, GError **error)
@@ -64,9 +76,13 @@ GPtrArray *choice_make(const GArray *settings, const HistoryQuery *query, GError
             continue;
         g_autoptr(GPtrArray) before = g_steal_pointer(&left);
         left = g_ptr_array_new();
-        for (guint i = 0; i < before->len; i++)
-            if (passes(filter, name_in(before->pdata[i], filter)))
+        for (guint i = 0; i < before->len; i++) {
+            bool is_wanted;
+            if (!test_name(filter, name_in(before->pdata[i], filter), &is_wanted, error))
+                return NULL;
+            if (is_wanted)
                 g_ptr_array_add(left, before->pdata[i]);
+        }
         if (!left->len && !refuse(filter, before, before->len < settings->len, error))
             return NULL;
     }

@@ -287,6 +287,16 @@ class Manners(HistoryCase):
             with self.subTest(arguments):
                 self.assertIn(message, repo.run("history", *arguments, status=2).err)
 
+    def test_names_mean_what_they_do_when_measuring(self):
+        repo = self.history(None)
+        repo.run("matrix", "--rev", "v1..HEAD", "--target", "default", "--host", "local")
+        repo.run("compare", "v1 target=default", "HEAD target=")
+        (series,) = repo.json("history", "--target", "default", "--host", "local")["series"]
+        self.assertEqual(([round(point["value"]) for point in series["points"]], series["target"]), ([100, 100], ""))
+        self.assertEqual(repo.rows("SELECT count(*) FROM series"), [(1,)])
+        self.edit_store(repo, f"UPDATE kernel SET name = '{'a' * 50}'")
+        self.assertIn("backtracks", repo.run("history", "-k", r"^(\w+\w*)*(?=\d)\W|a", status=2).err)
+
     def test_uncommitted_work_is_no_commit(self):
         repo = self.fill(self.history(None, None))
         repo.write({"src/cost.c": cost(900)}).run("matrix", *ONE)
