@@ -27,10 +27,7 @@ static void note_duel(char ***notes, const Duel *duel)
         const Seat *seat = side ? duel->pair->candidate : duel->pair->baseline;
         const char *kernel = seat->entry->point->kernel;
         g_autofree char *variant = point_variant(seat->entry->point);
-        if (seat->status != STATUS_OK)
-            note(notes, "%s at %c with %s: %s: %s", kernel, 'A' + side, variant, status_name(seat->status),
-                 seat->detail);
-        else if (seat_is_empty(seat))
+        if (seat->status == STATUS_OK && seat_is_empty(seat))
             note(notes,
                  "%s at %c is as fast as an empty loop with %s, so it was probably optimised away: see PH_KEEP and "
                  "PH_HIDE.",
@@ -63,25 +60,63 @@ static bool has_own_kernels(const Duel *duel)
     return duel->pair->baseline->entry->point->has_own_kernels || duel->pair->candidate->entry->point->has_own_kernels;
 }
 
-/* "a, b, c and 7 more: `text`", of the kernels whose duels it is true of. */
-static void note_kernels(char ***notes, const Duels *duels, bool (*is_true)(const Duel *), const char *text)
+/* "a, b, c and 7 more", of the kernels in `kernels`, each once. */
+static char *name_some(const GPtrArray *kernels)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < duels->all->len; i++) {
-        char *kernel = ((Duel *)duels->all->pdata[i])->pair->candidate->entry->point->kernel;
-        if (is_true(duels->all->pdata[i]) && g_hash_table_add(seen, kernel) && g_hash_table_size(seen) <= MOST_NAMED)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", kernel);
-    }
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; i < kernels->len; i++)
+        if (g_hash_table_add(seen, kernels->pdata[i]) && g_hash_table_size(seen) <= MOST_NAMED)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", (char *)kernels->pdata[i]);
     if (g_hash_table_size(seen) > MOST_NAMED)
         g_string_append_printf(names, " and %u more", g_hash_table_size(seen) - MOST_NAMED);
-    if (names->len)
-        note(notes, "%s: %s", names->str, text);
+    return g_string_free(names, FALSE);
+}
+
+static void note_kernels(char ***notes, const Duels *duels, bool (*is_true)(const Duel *), const char *text)
+{
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    for (guint i = 0; i < duels->all->len; i++)
+        if (is_true(duels->all->pdata[i]))
+            g_ptr_array_add(kernels, ((Duel *)duels->all->pdata[i])->pair->candidate->entry->point->kernel);
+    g_autofree char *names = name_some(kernels);
+    if (kernels->len)
+        note(notes, "%s: %s", names, text);
+}
+
+/* One failed build takes many cases with it, and is told once. */
+static void note_failures(char ***notes, const Duels *duels, int side)
+{
+    g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) victims =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < duels->all->len; i++) {
+        const Duel *duel = duels->all->pdata[i];
+        const Seat *seat = side ? duel->pair->candidate : duel->pair->baseline;
+        if (seat->status == STATUS_OK)
+            continue;
+        g_autofree char *variant = point_variant(seat->entry->point);
+        char *cause =
+            g_strdup_printf("at %c with %s: %s: %s", 'A' + side, variant, status_name(seat->status), seat->detail);
+        g_ptr_array_add(causes, cause);
+        if (!g_hash_table_contains(victims, cause))
+            g_hash_table_insert(victims, cause, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(victims, cause), seat->entry->point->kernel);
+    }
+    for (guint i = 0; i < causes->len; i++) {
+        const GPtrArray *kernels = g_hash_table_lookup(victims, causes->pdata[i]);
+        g_autofree char *names = kernels ? name_some(kernels) : NULL;
+        if (names)
+            note(notes, "%s %s", names, (char *)causes->pdata[i]);
+        g_hash_table_remove(victims, causes->pdata[i]);
+    }
 }
 
 char **duels_notes(const Duels *duels)
 {
     char **notes = g_new0(char *, 1);
+    for (int side = 0; side < 2; side++)
+        note_failures(&notes, duels, side);
     for (guint i = 0; i < duels->all->len; i++)
         note_duel(&notes, duels->all->pdata[i]);
     note_kernels(&notes, duels, is_only_moved,

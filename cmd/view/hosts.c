@@ -292,14 +292,15 @@ json_t *hosts_describe_results(json_t *answer, char *const *hosts)
         g_autofree char *claim = g_strconcat(line, " is slower", NULL);
         json_array_append_new(sentences, say_where(claim, by_host, hosts, 0));
     }
-    size_t index;
-    json_t *broken;
-    json_array_foreach(json_object_get(answer, "broken"), index, broken)
+    json_auto_t *broken = results_by_line(json_object_get(answer, "broken"));
+    json_object_foreach(broken, line, by_host)
     {
-        g_autofree char *variant = variant_of(broken);
-        json_array_append_new(sentences, json_sprintf("%s with %s is newly broken on %s: %s: %s",
-                                                      text_at(broken, "kernel"), variant, text_at(broken, "host"),
-                                                      text_at(broken, "status"), text_at(broken, "detail")));
+        g_autoptr(GString) list = g_string_new(NULL);
+        const char *host;
+        json_t *point;
+        json_object_foreach(by_host, host, point)
+            g_string_append_printf(list, "%s%s (%s)", list->len ? " and " : "", host, text_at(point, "status"));
+        json_array_append_new(sentences, json_sprintf("%s is newly broken on %s.", line, list->str));
     }
     return sentences;
 }

@@ -4,6 +4,8 @@
 #include "core/remote/wire.h"
 #include "probes/text.h"
 
+#include <sys/wait.h>
+
 static const double LAST_WORDS_S = 2;
 enum { LAST_LINES = 3 };
 
@@ -41,6 +43,15 @@ bool dial_fail(Peer *peer, const RemoteHost *host, const char *what, GError **er
                  : error_set(error, "%s: %s %s", what, host->ssh ? "ssh" : "srun", end);
 }
 
+/* ssh keeps one status for its own failures. srun has none, but names the task that failed. */
+static bool was_reached(Peer *peer, const RemoteHost *host)
+{
+    enum { SSH_FAILED = 255 };
+    peer_end(peer, LAST_WORDS_S);
+    return host->ssh ? WIFEXITED(peer->wait_status) && WEXITSTATUS(peer->wait_status) != SSH_FAILED
+                     : text_matches("task 0: Exited", peer->errors.text->str);
+}
+
 /* A login script may have printed something first. */
 static char *take_greeting(Peer *peer)
 {
@@ -62,7 +73,9 @@ bool dial_await(Peer *peer, const RemoteHost *host, const char *version, const P
             progress_say(progress, 0, "waiting in Slurm's queue as job %s", job);
         is_queued = job;
         if (peer->output.fd < 0)
-            return dial_fail(peer, host, "cannot be reached", error);
+            return dial_fail(peer, host,
+                             was_reached(peer, host) ? "was reached, but perfhunt did not start" : "cannot be reached",
+                             error);
         if (g_get_monotonic_time() >= deadline_us)
             return error_set(error, "%s after %d s; 'wait:' allows longer", job ? "still queued" : "no answer",
                              host->wait_s);

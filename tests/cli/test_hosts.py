@@ -29,6 +29,11 @@ PH_KERNEL(work) {
     }
 }
 """
+SWEPT_KERNEL = """\
+#include <perfhunt.h>
+int cost(void);
+PH_KERNEL(work) { int n = PH_SWEEP(n, 1, 2); PH_LOOP { PH_ELAPSED_NS(n * cost()); } }
+"""
 SPINNING_KERNEL = "#include <perfhunt.h>\nvoid spin(void);\nPH_KERNEL(work) { PH_LOOP { spin(); } }\n"
 
 
@@ -158,9 +163,22 @@ class Ssh(HostCase):
         repo = self.project()
         repo.write({"src/cost.c": slow_on_two("*(volatile int *)0")})
         out = repo.run("compare", "HEAD", "--host=one,two", status=1).out
-        self.assertIn(f"work with {CC} -O2 is newly broken on two: crashed", out)
+        self.assertIn(f"work with {CC} -O2 is newly broken on two (crashed).", out)
         out = repo.run("compare", "HEAD", "--host=one,two", "--markdown", status=1).out
         self.assertRegex(out, r"(?s)^## On one\n### perfhunt: nothing is slower.*## On two\n### perfhunt: 1 newly")
+
+    def test_a_failed_build_is_told_once_for_each_host(self):
+        repo = self.project({**timed_project(), "bench/work.c": SWEPT_KERNEL})
+        repo.write({"src/cost.c": "#error unfinished\n"})
+        out = repo.run("compare", "HEAD", "--host=one,two", status=1).out
+        self.assertIn(f"work/n=2 with {CC} -O2 is newly broken on one (build-failed) and two (build-failed).", out)
+        self.assertIn("work/n=1, work/n=2 at B", out)
+        self.assertIn(out.count("unfinished"), (1, 2))
+
+    def test_a_printed_command_is_as_the_user_typed_it(self):
+        repo, _ = self.history()
+        out = repo.run("compare", "v1", "HEAD", "--host=one,two", "--markdown", status=1).out
+        self.assertEqual(out.count("\nperfhunt bisect v1 HEAD --host=one,two\n"), 2, out)
 
     def test_local_is_this_machine_even_if_a_host_has_its_name(self):
         repo = self.project(hosts={"down": self.host("down")})
@@ -262,6 +280,7 @@ class Ssh(HostCase):
                             "mute": "no answer after 1 s"}.items():
             self.assertIn(words, details[name])
             self.assertIn(details[name], outcome.err)
+        self.assertEqual([name for name in details if "cannot be reached" in details[name]], ["down", "stranger"])
         self.assertEqual({each["host"] for each in outcome.json["cells"]}, {"chatty"})
         self.assertEqual(repo.rows("SELECT DISTINCT host FROM timings"), [("chatty",)])
 
