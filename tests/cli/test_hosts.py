@@ -169,11 +169,11 @@ class Ssh(HostCase):
 
     def test_a_failed_build_is_told_once_for_each_host(self):
         repo = self.project({**timed_project(), "bench/work.c": SWEPT_KERNEL})
-        repo.write({"src/cost.c": "#error unfinished\n"})
+        repo.write({"src/cost.c": cost("unfinished")})
         out = repo.run("compare", "HEAD", "--host=one,two", status=1).out
         self.assertIn(f"work/n=2 with {CC} -O2 is newly broken on one (build-failed) and two (build-failed).", out)
         self.assertIn("work/n=1, work/n=2 at B", out)
-        self.assertIn(out.count("unfinished"), (1, 2))
+        self.assertEqual(sum("unfinished" in line for line in out.splitlines()), 2, out)
 
     def test_a_printed_command_is_as_the_user_typed_it(self):
         repo, _ = self.history()
