@@ -10,7 +10,7 @@ static const CommandHelp HELP = {
     "",
     "Builds and times for another perfhunt, which starts it through ssh or srun and talks on its standard streams.",
     "Examples:\n"
-    "  perfhunt matrix --host zen4    # runs `perfhunt serve` on zen4\n",
+    "  perfhunt serve                 # what `perfhunt matrix --host zen4` runs on zen4\n",
 };
 
 ExitStatus serve_command(char ***arguments, GError **error)

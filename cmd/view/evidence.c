@@ -17,7 +17,7 @@ char *evidence_headline(const Explanation *explanation)
         return g_strdup_printf("%s is identical code at A and B, so there is nothing to explain.", kernel);
     g_autofree char *before = format_time(explanation->a->ns), *after = format_time(explanation->b->ns),
                     *change = ratio_words(METRIC_TIME, explanation->ratio),
-                    *interval = format_interval(pair->low, pair->high);
+                    *interval = format_change_interval(pair->low, pair->high);
     if (explanation->is_placement)
         return explanation->ratio == 1
                    ? g_strdup_printf("%s has only moved at B, and takes %s on both sides.", kernel, before)

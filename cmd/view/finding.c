@@ -51,7 +51,7 @@ static void print_ends(const FindingView *view)
         const Pair *pair = ((Duel *)duels->pdata[i])->pair;
         const Point *point = pair->candidate->entry->point;
         g_autofree char *variant = point_variant(point), *change = ratio_words(pair->candidate->metric, pair->ratio),
-                        *interval = format_interval(pair->low, pair->high);
+                        *interval = format_change_interval(pair->low, pair->high);
         g_autofree char *subject = subject_of(pair->candidate->entry);
         if (pair->is_bound)
             terminal_line(COLOUR_BOLD, "%s times out at the %s end", subject, pair->ratio > 1 ? "bad" : "good");
@@ -140,7 +140,7 @@ static void print_harm(const FindingView *view, const Harm *harm, bool names_sub
     g_autofree char *before = format_value(metric, effect->before_ns), *after = format_value(metric, effect->after_ns),
                     *subject = subject_of(effect->candidate);
     g_autofree char *change = ratio_words(metric, effect->ratio),
-                    *interval = format_interval(effect->low, effect->high);
+                    *interval = format_change_interval(effect->low, effect->high);
     bool is_more = exceeds_ends(view, effect), is_whole = !is_more && harm->share > 0.995;
     g_autofree char *size = effect->is_bound ? g_strdup_printf("%s timing out", effect->ratio > 1 ? "starts" : "stops")
                             : is_whole       ? g_strdup_printf("%s → %s", before, after)

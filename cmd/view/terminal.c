@@ -99,3 +99,8 @@ char *format_interval(double low, double high)
     g_autofree char *from = format_ratio(low), *to = format_ratio(high);
     return high > 1e9 ? g_strconcat(from, " or more", NULL) : g_strconcat(from, " to ", to, NULL);
 }
+
+char *format_change_interval(double low, double high)
+{
+    return low * high < 1 ? format_interval(1 / high, 1 / low) : format_interval(low, high);
+}

@@ -32,3 +32,6 @@ char *format_ratio(double ratio);
 
 /* "8.7x to 9.1x" */
 char *format_interval(double low, double high);
+
+/* The same, beside ratio_words(): a speed-up's is turned over, as its words are. */
+char *format_change_interval(double low, double high);

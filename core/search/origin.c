@@ -135,8 +135,8 @@ bool origin_choose(const Inquiry *inquiry, const GPtrArray *pairs, Finding *find
     set_origin(pairs, line->pdata[depth]);
     finding_note(finding, "Chose %.10s (HEAD~%u) as the good end: %s.", (char *)line->pdata[depth], depth,
                  is_stored              ? "the store has times for it"
-                 : trial == ORIGIN_GOOD ? "the first to differ, stepping back in doubling strides"
-                                        : "the oldest that works, as no nearer one differs");
+                 : trial == ORIGIN_GOOD ? "the first that is better, stepping back in doubling strides"
+                                        : "the oldest that works, as none of those tried is better");
     if (trial != ORIGIN_GOOD && depth == line->len - 1 && repo_is_shallow(inquiry->project->repo))
         finding_note(finding,
                      "The history ends there, as this clone is shallow; `git fetch --unshallow` completes it.");

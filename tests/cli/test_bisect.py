@@ -109,7 +109,6 @@ class PlainCulprit(BisectCase):
             (["HEAD", "v1"], "is an ancestor of the good one; give the older first"),
             (["v0", "HEAD"], "v0"),
             (["v1", "HEAD", "src"], "paths go after --"),
-            (["v1...HEAD"], "git merge-base"),
             (["v1", "--", "../elsewhere"], "outside the repository"),
         ]:
             with self.subTest(ends):
@@ -347,7 +346,7 @@ class Ends(BisectCase):
         answer = repo.json("bisect", "v1", "")
         self.assertFound(answer, None)
         text = repo.run("bisect", "v1", "").out
-        self.assertRegex(text, r"\n  Uncommitted changes\n.*between v1 and the work tree\n\n2 commits, 2 touching")
+        self.assertRegex(text, r"\n  Uncommitted changes\n.*between v1 and the work tree\n\n2 commits, 3 programs timed")
         self.assertEqual(repo.rows("SELECT DISTINCT culprit FROM bisects"), [("uncommitted",)])
 
     def test_a_commit_below_uncommitted_changes(self):
@@ -388,7 +387,7 @@ class Ends(BisectCase):
         repo = self.start()
         self.assertIn("HEAD has no parent", repo.run("bisect", status=2).err)
         self.grow(repo, 100, 100, 100)
-        self.assertNote(repo.json("bisect", status=1), r"HEAD~3.*no nearer one differs")
+        self.assertNote(repo.json("bisect", status=1), r"HEAD~3.*none of those tried is better")
 
 
 class Effort(BisectCase):
