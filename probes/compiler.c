@@ -84,11 +84,23 @@ char **compiler_included_files(const char *preprocessed)
     return paths;
 }
 
+/* CMake gives the place on one line, and the message on indented ones. */
+static char *cmake_error(const char *errors)
+{
+    g_autofree char *block = text_capture("(?m)^(CMake Error\\b.*(?:\\n+ +\\S.*){0,4})", errors);
+    g_auto(GStrv) words = block ? text_capture_all("(\\S+)", block) : NULL;
+    return words ? g_strjoinv(" ", words) : NULL;
+}
+
 char *compiler_first_error(const char *errors)
 {
+    char *of_cmake = cmake_error(errors);
+    if (of_cmake)
+        return of_cmake;
     static const char *const PATTERNS[] = {
         "(?m)^(?!collect2|.*linker command failed)(.*\\b(?:[Ee]rror:|undefined ref|multiple def|cannot find).*)$",
         "(?m)^\\S*\\bld(?:\\.\\w+)?: (?!.*(?:[Ww]arning:|NOTE:|in function))(?:\\S+\\.o: )?(.*)$",
+        "(?m)^(.*\\bERROR: .*|.*\\*\\*\\* .*Stop\\.|.*: (?:command )?not found|.*: No such file or directory)$",
         "(\\S.*)\\s*\\z",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(PATTERNS); i++) {

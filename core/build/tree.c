@@ -310,16 +310,6 @@ Tree *tree_derive(Workshop *workshop, const Tree *plain, const Digest *name)
     return tree;
 }
 
-char *tree_explain_failure(const Tree *tree, const char *failure)
-{
-    const GPtrArray *missing = tree->snapshot->missing_submodules;
-    if (!missing->len)
-        return g_strdup(failure);
-    return g_strdup_printf("%s; this clone lacks the commit of submodule %s, which `git submodule update --init "
-                           "--recursive` or a fetch within it brings",
-                           failure, (char *)missing->pdata[0]);
-}
-
 /* With no repository or perfhunt.yaml, a build takes the current folder for its project. */
 static bool list_folder(Workshop *workshop, GError **error)
 {

@@ -38,9 +38,6 @@ Tree *tree_get(Workshop *workshop, const Suite *suite, const Point *point, GErro
 Tree *tree_derive(Workshop *workshop, const Tree *plain, const Digest *name);
 bool tree_list_files(Workshop *workshop, Tree *tree, GError **error);
 
-/* A build's failure, with the submodule that may be its cause. The caller frees it. */
-char *tree_explain_failure(const Tree *tree, const char *failure);
-
 /* The top of a folder that holds the tree until checkouts_release(). */
 const char *tree_top(Workshop *workshop, Tree *tree, bool is_to_run_in, GError **error);
 

@@ -91,25 +91,13 @@ static void read_outline(Unit *unit, const char *text)
     unit->definitions = unit->is_opaque ? g_new0(char *, 1) : outline_definitions(text);
 }
 
-/* A benchmark's own header is often newer than the revision. */
-static char *overlay_advice(const Unit *unit, const char *errors)
-{
-    g_autofree char *name =
-        text_capture("fatal error: '?(?:\\S*/)?([^\\s':]+)(?:: No such file|' file not found)", errors);
-    if (name && *snapshot_namesakes(unit->workshop->work_tree, name) &&
-        !*snapshot_namesakes(unit->tree->snapshot, name))
-        return g_strdup_printf("; the work tree has a %s, which `overlay` can lend if it is not code under test", name);
-    return g_strdup("");
-}
-
 static bool note_failure(Unit *unit, const JobResult *result, GError **error)
 {
-    g_autofree char *text = plain_text(unit->tree->snapshot, unit->path),
-                    *advice = overlay_advice(unit, result->errors);
+    g_autofree char *text = plain_text(unit->tree->snapshot, unit->path);
     g_autofree char *why = workshop_describe_failure(unit->workshop, unit->argv, result, error);
     read_outline(unit, text);
     unit->kernels = unit_guess_kernels(unit->tree->snapshot, unit->path);
-    unit->failure = g_strconcat(why ? why : "", advice, NULL);
+    unit->failure = g_strdup(why ? why : "");
     return why;
 }
 

@@ -1,5 +1,6 @@
 #include "core/lab/task.h"
 
+#include "core/build/advice.h"
 #include "core/build/script.h"
 #include "core/build/spares.h"
 #include "core/build/strays.h"
@@ -82,7 +83,7 @@ static bool build(LocalLab *local, Task *task, const Order *order, GError **erro
     local->lab.builds += task->product->is_fresh;
     task->product->is_fresh = false;
     if (task->product->failure) {
-        g_autofree char *detail = tree_explain_failure(task->tree, task->product->failure);
+        g_autofree char *detail = advice_explain(local->workshop, task->tree, task->product->failure);
         task_fail(task, STATUS_BUILD_FAILED, detail);
     }
     return true;
@@ -134,11 +135,16 @@ static void explain_missing(const LocalLab *local, Task *task, const char *top)
     for (char **word = words; *word; word++) {
         g_autofree char *own = g_build_filename(project->root, project->folder, *word, NULL),
                         *copy = g_build_filename(top, project->folder, *word, NULL);
-        if (!g_file_test(own, G_FILE_TEST_EXISTS) || g_file_test(copy, G_FILE_TEST_EXISTS))
+        g_autofree char *unfound = g_strconcat(*word, ": not found", NULL);
+        bool is_there = g_file_test(copy, G_FILE_TEST_EXISTS);
+        if (is_there ? strchr(*word, '/') || !strstr(task->detail, unfound) : !g_file_test(own, G_FILE_TEST_EXISTS))
             continue;
-        g_autofree char *detail = g_strdup_printf("%s; %s is in your work tree but not in the revision's: have `build` "
-                                                  "make it, or list it under `overlay` or `data`",
-                                                  task->detail, *word);
+        g_autofree char *detail =
+            is_there
+                ? g_strdup_printf("%s; write ./%s for the revision's own", task->detail, *word)
+                : g_strdup_printf("%s; %s is in your work tree but not in the revision's: have `build` make it, or "
+                                  "list it under `overlay`, --overlay or `data`",
+                                  task->detail, *word);
         point_set(&task->detail, detail);
         return;
     }

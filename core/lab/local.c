@@ -1,5 +1,6 @@
 #include "core/lab/local.h"
 
+#include "core/build/advice.h"
 #include "core/build/build.h"
 #include "core/build/product.h"
 #include "core/config/error.h"
@@ -35,8 +36,9 @@ static Entry *add_entry(const Built *built, const char *name)
 static void add_failed_build(const Built *built, const char *name)
 {
     const Program *program = built->program;
-    g_autofree char *detail = program->is_unsupported ? g_strdup(program->failure)
-                                                      : tree_explain_failure(program->link.tree, program->failure);
+    g_autofree char *detail = program->is_unsupported
+                                  ? g_strdup(program->failure)
+                                  : advice_explain(program->workshop, program->link.tree, program->failure);
     entry_fail(add_entry(built, name), program->is_unsupported ? STATUS_UNSUPPORTED : STATUS_BUILD_FAILED, detail);
 }
 

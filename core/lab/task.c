@@ -126,8 +126,14 @@ static void take_failure(Outcome *outcome, const Run *run)
          g_strconcat("`run` ", run->failure, last ? ": " : NULL, last, NULL));
 }
 
+static char *on_one_line(const char *text)
+{
+    g_auto(GStrv) words = text_capture_all("(\\S+)", text);
+    return g_strjoinv(" ", words);
+}
+
 /* A harness may exit with an error because one of its rows failed, and then says which. */
-static void take_results(Outcome *outcome, Reader *reader, const Run *run, Metric metric)
+static void take_results(Outcome *outcome, Reader *reader, const Run *run, Metric metric, bool is_narrowed)
 {
     g_autoptr(GError) cause = NULL;
     bool has_failed_row = false;
@@ -139,10 +145,32 @@ static void take_results(Outcome *outcome, Reader *reader, const Run *run, Metri
             result->ns = result_own_ns(result, run->usage.wall_ns - run->usage.cpu_ns);
         result->ns = metric == METRIC_ALLOCATIONS ? result->allocations : result->ns;
     }
-    if (run->failure && !(has_failed_row && WIFEXITED(run->usage.wait_status) && run->usage.wait_status))
+    /* The harness was asked for kernels that this revision lacks. */
+    if (cause && !run->failure && is_narrowed && strstr(run->words, "Failed to match any benchmarks"))
+        outcome->results = g_array_new(FALSE, FALSE, sizeof(Result));
+    else if (run->failure && !(has_failed_row && WIFEXITED(run->usage.wait_status) && run->usage.wait_status))
         take_failure(outcome, run);
     else if (cause)
-        fail(outcome, STATUS_CRASHED, g_strdup(cause->message));
+        fail(outcome, STATUS_CRASHED, on_one_line(cause->message));
+}
+
+/* A harness repeats its kernels until it has had its time, so a slower one may well end sooner. */
+static void refuse_unread_harness(Outcome *outcome, const char *words)
+{
+    g_autofree const char **names = format_names();
+    for (const char **name = names; *words && *name && outcome->results; name++) {
+        g_autoptr(Format) format = format_new(*name, NULL, NULL);
+        g_autoptr(Reader) reader = reader_new(format, (char *[]){NULL});
+        reader_feed(reader, words, strlen(words));
+        g_autoptr(GArray) results = reader_finish(reader, NULL);
+        /* Chairmarks prints a bare time, as any program may. */
+        if (results &&
+            !(g_str_equal(*name, "chairmarks") && !text_matches("\\d allocs: |Benchmark: \\d+ sample", words)))
+            fail(outcome, STATUS_UNSUPPORTED,
+                 g_strdup_printf("`run` prints results of %s, which chooses how often it repeats, so the time of the "
+                                 "process tells nothing; add --read %s, or >/dev/null to time it all the same",
+                                 *name, *name));
+    }
 }
 
 /* A descriptor whose first word counts the metric in the next process; 0 if it needs none. */
@@ -184,7 +212,7 @@ static bool run_once(LocalLab *local, const Task *task, Launch *launch, Outcome 
     bool ok = meter >= 0 && run_command(&plan, &run, error);
     outcome->usage = run.usage;
     if (ok && reader)
-        take_results(outcome, reader, &run, metric);
+        take_results(outcome, reader, &run, metric, local->settings.filter && !task->results);
     else if (ok && run.failure)
         take_failure(outcome, &run);
     else if (ok)
@@ -192,6 +220,9 @@ static bool run_once(LocalLab *local, const Task *task, Launch *launch, Outcome 
                   meter                     ? counter_read(meter)
                   : metric == METRIC_MEMORY ? run.usage.peak_bytes
                                             : run.usage.wall_ns);
+    if (ok && !reader && !task->results && !task->tree->suite->read && !task->tree->suite->pattern &&
+        metric != METRIC_MEMORY && metric != METRIC_CODE_SIZE)
+        refuse_unread_harness(outcome, run.words);
     if (meter > 0)
         close(meter);
     return ok;

@@ -68,6 +68,13 @@ static void test_the_line_that_says_why(void **state G_GNUC_UNUSED)
     expect_text(compiler_first_error("/usr/bin/ld: warning: old\n/usr/bin/ld: unrecognized option '--x'\n/usr/bin/ld: "
                                      "use the --help option\ncollect2: error: ld returned 1 exit status\n"),
                 "unrecognized option '--x'");
+    expect_text(compiler_first_error("CMake Error at CMakeLists.txt:3 (find_package):\n  No Foo\n\n  here.\n\n\n"
+                                     "-- Configuring incomplete\nSee also \"CMakeError.log\".\n"),
+                "CMake Error at CMakeLists.txt:3 (find_package): No Foo here.");
+    expect_text(compiler_first_error("meson.build:2:0: ERROR: no foo\n\nA full log can be found\n"),
+                "meson.build:2:0: ERROR: no foo");
+    expect_text(compiler_first_error("/bin/sh: 1: yacc: not found\nmake: *** [p.c] Error 127\n"),
+                "/bin/sh: 1: yacc: not found");
     expect_text(compiler_first_error("checking\nno luck\n\n"), "no luck");
     assert_null(compiler_first_error("\n"));
 }
