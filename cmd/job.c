@@ -96,6 +96,8 @@ bool job_parse(Job *job, char ***arguments, const CommandHelp *help, const GOpti
          "NAME"},
         {"pattern", 0, 0, G_OPTION_ARG_FILENAME, &job->commands.pattern,
          "Or a pattern with the groups kernel, value and unit", "REGEX"},
+        {"overlay", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &job->commands.overlay,
+         "A file or folder that every revision takes from the work tree", "PATH"},
         {"own-kernels", 0, 0, G_OPTION_ARG_NONE, &job->has_own_kernels,
          "Use each revision's kernel files, not the work tree's", NULL},
         {"metric", 0, 0, G_OPTION_ARG_FILENAME, &job->metric_text,
@@ -242,6 +244,8 @@ bool job_refuse_kernel(const Job *job, const GPtrArray *points, GError **error)
         const char *named = ((Point *)points->pdata[i])->kernel;
         wanted = named && !g_hash_table_contains(known, named) ? named : wanted;
     }
+    if (!g_hash_table_size(known) && job->filter_text && suite_is_command(job->config->suites->pdata[0]))
+        return error_set(error, "no kernel matches -k '%s'; leave it out to see their names", job->filter_text);
     if (!g_hash_table_size(known))
         return error_set(error,
                          "the kernel files define no kernel; one starts with PH_KERNEL(name), from <perfhunt.h>");
@@ -277,7 +281,8 @@ void job_clear(Job *job)
     g_clear_pointer(&job->project, project_free);
     g_clear_pointer(&job->operands, g_ptr_array_unref);
     g_clear_pointer(&job->files, g_ptr_array_unref);
-    char **lists[] = {job->axes.host, job->axes.suite, job->axes.cc, job->axes.flags, job->axes.target, job->axes.env};
+    char **lists[] = {job->axes.host,   job->axes.suite, job->axes.cc,         job->axes.flags,
+                      job->axes.target, job->axes.env,   job->commands.overlay};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     char *texts[] = {job->filter_text,    job->db,           job->threshold_text, job->budget_text,

@@ -80,6 +80,8 @@ static void add_job(GStrvBuilder *words, const Job *job)
                                       {"--timeout", job->timeout_text}, {"--db", job->db}};
     for (size_t i = 0; i < G_N_ELEMENTS(OPTIONS); i++)
         add_option(words, OPTIONS[i][0], OPTIONS[i][1]);
+    for (char **path = job->commands.overlay; path && *path; path++)
+        add_option(words, "--overlay", *path);
     if (job->has_own_kernels)
         g_strv_builder_add(words, "--own-kernels");
     for (guint i = 0; i < job->files->len; i++)

@@ -164,6 +164,14 @@ static void remote_free(Lab *lab)
     g_free(remote);
 }
 
+/* From the top of the work tree, if it lies within. The caller frees it. */
+static char *path_for_host(const Project *project, const char *typed)
+{
+    g_autofree char *real = realpath(typed, NULL);
+    const char *inner = real ? project_relative(project, real) : NULL;
+    return g_strdup(inner ? inner : typed);
+}
+
 /* The host reads perfhunt.yaml and narrows it to the named files for itself. */
 static GVariant *describe_project(const LocalSettings *local, const RemoteSettings *settings)
 {
@@ -171,12 +179,18 @@ static GVariant *describe_project(const LocalSettings *local, const RemoteSettin
     GVariantBuilder files;
     g_variant_builder_init(&files, G_VARIANT_TYPE_BYTESTRING_ARRAY);
     for (guint i = 0; i < settings->files->len; i++) {
-        g_autofree char *real = realpath(settings->files->pdata[i], NULL);
-        const char *inner = real ? project_relative(project, real) : NULL;
-        g_variant_builder_add(&files, "^ay", inner ? inner : settings->files->pdata[i]);
+        g_autofree char *path = path_for_host(project, settings->files->pdata[i]);
+        g_variant_builder_add(&files, "^ay", path);
     }
+    Commands commands = *settings->commands;
+    g_auto(GStrv) overlay = NULL;
+    for (char **typed = commands.overlay; typed && *typed; typed++) {
+        g_autofree char *path = path_for_host(project, *typed);
+        text_add_once(&overlay, path);
+    }
+    commands.overlay = overlay;
     return g_variant_new("(@amv@amv^ay^ay^aybaayb)", wire_pack(SETTINGS_FIELDS, local),
-                         wire_pack(COMMANDS_FIELDS, settings->commands), project->root,
+                         wire_pack(COMMANDS_FIELDS, &commands), project->root,
                          project_relative(project, project->config_path), project->folder, project->repo != NULL,
                          &files, settings->has_own_kernels);
 }

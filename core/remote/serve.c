@@ -41,7 +41,12 @@ static Config *load_suites(Project *project, GVariantIter *named, GVariant *pack
     Commands commands = {0};
     wire_unpack(COMMANDS_FIELDS, packed_commands, &commands);
     g_autofree char *build = commands.build, *run = commands.run, *read = commands.read, *pattern = commands.pattern;
-    return suites_load(project, files, &(Commands){build, run, read, pattern}, error);
+    g_auto(GStrv) overlay = commands.overlay;
+    for (char **path = overlay; path && *path; path++) {
+        g_autofree char *inner = *path;
+        *path = g_canonicalize_filename(inner, project->root);
+    }
+    return suites_load(project, files, &(Commands){build, run, read, pattern, overlay}, error);
 }
 
 static GVariant *on_open(Server *server, GVariant *body, GError **error)

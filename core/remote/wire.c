@@ -78,11 +78,8 @@ const Field SETTINGS_FIELDS[] = {
 };
 
 const Field COMMANDS_FIELDS[] = {
-    FIELD(Commands, build, &CODEC_TEXT),
-    FIELD(Commands, run, &CODEC_TEXT),
-    FIELD(Commands, read, &CODEC_TEXT),
-    FIELD(Commands, pattern, &CODEC_TEXT),
-    {0},
+    FIELD(Commands, build, &CODEC_TEXT),   FIELD(Commands, run, &CODEC_TEXT),      FIELD(Commands, read, &CODEC_TEXT),
+    FIELD(Commands, pattern, &CODEC_TEXT), FIELD(Commands, overlay, &CODEC_TEXTS), {0},
 };
 
 const Field LAB_FIELDS[] = {

@@ -92,6 +92,23 @@ static void take_commands(Project *project, Config *config, const Commands *comm
     }
 }
 
+/* Paths are as typed, so from the current folder. */
+static bool take_overlay(const Project *project, Config *config, char *const *typed, GError **error)
+{
+    for (; typed && *typed; typed++) {
+        g_autofree char *real = realpath(*typed, NULL);
+        if (!real)
+            return error_set(error, "--overlay %s: %s", *typed, g_strerror(errno));
+        const char *inner = project_relative(project, real);
+        if (!inner || !*inner)
+            return error_set(error, "--overlay %s: name a file or folder within the work tree", *typed);
+        g_autofree char *pattern = glob_literally(inner);
+        for (guint i = 0; i < config->suites->len; i++)
+            text_add_once(&((Suite *)config->suites->pdata[i])->overlay, pattern);
+    }
+    return true;
+}
+
 Config *suites_load(Project *project, const GPtrArray *files, const Commands *commands, GError **error)
 {
     if (!check_commands(commands, files, error))
@@ -103,7 +120,7 @@ Config *suites_load(Project *project, const GPtrArray *files, const Commands *co
     if (commands->build || commands->run)
         take_commands(project, config, commands, files);
     if (config->suites->len)
-        return g_steal_pointer(&config);
+        return take_overlay(project, config, commands->overlay, error) ? g_steal_pointer(&config) : NULL;
     error_set(error, project->config_path ? CONFIG_FILE_NAME " has no suites; add one, or name a kernel file"
                                           : "there is no " CONFIG_FILE_NAME
                                             " here; `perfhunt init` writes one, or name a kernel file, or give --run");

@@ -5,9 +5,10 @@
 #include "core/config/point.h"
 #include "core/repo/project.h"
 
-/* As --build, --run, --read and --pattern give them; NULL where one is left out. */
+/* As --build, --run, --read, --pattern and --overlay give them; NULL where one is left out. */
 typedef struct {
     char *build, *run, *read, *pattern;
+    char **overlay;
 } Commands;
 
 /* `files` are paths as typed. One that a suite lists is built as that suite says, and so is any other within a project

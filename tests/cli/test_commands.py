@@ -98,6 +98,25 @@ class Builds(Commands):
         self.assertAlmostEqual(repo.json("compare", "HEAD", "", *MAKE, status=1)["results"][0]["ratio"], 3)
         self.assertFalse((repo.path / "bench").exists())
 
+    def test_a_benchmark_that_old_revisions_lack_is_lent(self):
+        repo = self.repo({"cost.c": cost(100)})
+        guilty = history(repo, in_source, 3, 1)
+        repo.write({"new/main.c": BENCH})
+        words = ("bisect", "v1", "HEAD", "--build", "cc new/main.c cost.c -o bench", *MAKE[2:])
+        self.assertIn("has a new/main.c, which `overlay` or --overlay", repo.run(*words, status=2).err)
+        self.assert_culprit(repo.json(*words, "--overlay", "new/main.c"), guilty)
+        self.assertIn("--overlay new", repo.run(*words, "--overlay", "new").out)
+        self.assertIn("--overlay old: No such", repo.run(*words, "--overlay", "old", status=2).err)
+
+    def test_a_missing_submodule_is_blamed_only_for_what_is_missing(self):
+        repo = self.repo(made())
+        for path in ("third/a", "third/b"):
+            repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},{path}")
+        repo.git("commit", "-qm", "Add submodules")
+        for build, is_blamed in (("cc third/b/x.c", True), ("cc bench.c", False)):
+            detail = repo.cells("--rev", "HEAD", "--build", build, *MAKE[2:], status=2)[0]["detail"]
+            self.assertEqual(("submodule third/b" in detail, "submodule" in detail), (is_blamed, is_blamed), detail)
+
     def test_deep_finds_the_file(self):
         repo = self.repo(made())
         repo.commit({"cost.c": cost(200), "bench.c": f"int edit;\n{BENCH}"})
@@ -263,6 +282,10 @@ class Processes(Commands):
         self.assertLess(result["b"]["cpu_ns"], result["b"]["ns"])
         self.assertGreater(result["b"]["peak_bytes"], 0)
 
+    def test_a_time_in_the_output_is_no_harness(self):
+        run = r"printf 'sum: 12 ms\n3.5 s\n12.345 ms\ntook 1.2 ms (3 rounds)\n| a | 1 |\nMean: 3\n'"
+        self.assertEqual(self.folder().cells("--run", run)[0]["status"], "ok")
+
     def test_no_shell_stands_before_a_plain_command(self):
         folder = self.repo({"bench": script(f"cat /proc/$PPID/comm >>{self.scratch}/parents")})
         folder.cells("--run", "./bench 'an argument'")
@@ -293,12 +316,23 @@ class Processes(Commands):
         self.folder().cells("--run", run, "--read", "google-benchmark", "-k", "sort|find")
         self.assertEqual(set(log.read_text().split("\n")), {"sort|find", "^BM_sort/8$", ""})
 
+    def test_a_filter_that_google_benchmark_matches_nothing_with_is_no_crash(self):
+        none = script("echo Failed to match any benchmarks against regex: sort >&2")
+        repo = self.repo({"bench": script('echo "BM_sort/8  100 ns  100 ns  1000"')})
+        repo.commit({"bench": none})
+        words = ("--run", "./bench", "--read", "google-benchmark", "-k", "sort")
+        self.assertIn("no kernel matches -k 'sort'", repo.run("matrix", *words, status=2).err)
+        outcome = repo.run("compare", "HEAD~", "HEAD", *words, status=None)
+        self.assertNotIn("crashed", outcome.out + outcome.err)
+
     def test_failures_are_outcomes_and_are_stored(self):
         folder = self.repo({"README": ""})
         for options, status, detail in (
             (("--run", "echo it broke >&2; exit 3"), "crashed", "status 3: it broke"),
             (("--run", "no-such-program"), "crashed", "not found"),
-            (("--run", "echo hello there", *READ), "crashed", "hello there"),
+            (("--build", "cp /bin/true made", "--run", "made"), "crashed", "write ./made"),
+            (("--run", "echo 'BM_sort/8  100 ns  100 ns  1000'"), "unsupported", "add --read google-benchmark"),
+            (("--run", "echo hello there", *READ), "crashed", "It starts: hello there"),
             (("--run", "sleep 100", "--timeout", "0.2"), "timed-out", "still running"),
             (("--run", "yes", "--timeout", "0.3", *READ), "timed-out", "still running"),
             (("--build", "echo 'x.c:1: error: no' >&2; false", "--run", "true"), "build-failed", "error: no"),
