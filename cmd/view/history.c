@@ -91,6 +91,15 @@ static void add_row(Table *table, const Page *page, const HistorySeries *series)
     table_end_row(table);
 }
 
+static bool has_value(const HistorySeries *series)
+{
+    for (guint i = 0; i < series->points->len; i++)
+        if (!g_array_index(series->points, HistoryPoint, i).failure)
+            return true;
+    return !series->latest.failure;
+}
+
+/* Rows that never had a value, such as a misspelt target's, come last. */
 static void print_series(const Page *page)
 {
     static const struct {
@@ -103,8 +112,10 @@ static void print_series(const Page *page)
         if (page->names_host || !g_str_equal(HEADINGS[i].text, "host"))
             table_add(table, HEADINGS[i].align, terminal_colour(COLOUR_FAINT), "%s", HEADINGS[i].text);
     table_end_row(table);
-    for (guint i = 0; i < page->history->series->len; i++)
-        add_row(table, page, page->history->series->pdata[i]);
+    for (int pass = 0; pass < 2; pass++)
+        for (guint i = 0; i < page->history->series->len; i++)
+            if (has_value(page->history->series->pdata[i]) == (pass == 0))
+                add_row(table, page, page->history->series->pdata[i]);
     table_print(table, stdout);
 }
 

@@ -245,6 +245,14 @@ class NoCommitsDoing(HistoryCase):
         repo.run("compare", "HEAD~", "HEAD", "--threshold", 5)
         self.assertEqual((self.steps(repo), self.changes(repo)), ([], [("benchmark", 2)]))
 
+    def test_another_build_command(self):
+        repo = self.repo()
+        self.ids = [repo.commit({"NOTES": str(number)}) for number in range(2)]
+        for commit, ms in zip(self.ids, (10, 50)):
+            repo.run("matrix", "--rev", commit, "--build", f"echo work {ms} ms >said", "--run", "cat said",
+                     r"--pattern=(?<kernel>\w+) (?<value>\d+) (?<unit>ms)")
+        self.assertEqual((self.steps(repo), self.changes(repo)), ([], [("benchmark", 1)]))
+
     def test_the_newer_benchmark_is_shown_and_the_older_keeps_its_steps(self):
         repo = self.fill(self.history(None, 200, None, None))
         self.edit_kernel(repo)
@@ -296,6 +304,11 @@ class Manners(HistoryCase):
         self.assertEqual(repo.rows("SELECT count(*) FROM series"), [(1,)])
         self.edit_store(repo, f"UPDATE kernel SET name = '{'a' * 50}'")
         self.assertIn("backtracks", repo.run("history", "-k", r"^(\w+\w*)*(?=\d)\W|a", status=2).err)
+
+    def test_what_never_worked_comes_last(self):
+        repo = self.fill(self.history(None))
+        repo.run("matrix", "--target", "amistake", status=2)
+        self.assertRegex(repo.run("history").out, r"native .*\n.*amistake")
 
     def test_uncommitted_work_is_no_commit(self):
         repo = self.fill(self.history(None, None))
