@@ -8,6 +8,7 @@
  * @property {?number} revision
  * @property {number} dirty
  * @property {number} contest
+ * @property {?string} setup a digest of the suites and their files
  * @property {string} status
  * @property {?string} detail
  * @property {?number} value
@@ -211,13 +212,18 @@ function works(series) {
     return series.latest.status === 'ok' && series.latest.value !== null;
 }
 
+/** @param {Timing} a @param {Timing} b */
+function isSameCode(a, b) {
+    return a.revision === b.revision && a.dirty === b.dirty;
+}
+
 /**
- * Those whose latest timing is of the newest code among them.
+ * Those whose latest timing is of the newest code among them, with the same benchmark.
  * @param {Series[]} group
  */
 function newestOf(group) {
     const newest = group
         .map(series => series.latest)
         .reduce((a, b) => ((placeOf(b) - placeOf(a) || b.contest - a.contest) > 0 ? b : a));
-    return group.filter(({latest}) => latest.revision === newest.revision && latest.dirty === newest.dirty);
+    return group.filter(({latest}) => isSameCode(latest, newest) && latest.setup === newest.setup);
 }

@@ -4,6 +4,7 @@ const MOST_DOTS = 150;
 
 /** @param {Switch} change */
 function switchText(change) {
+    if (change.kind === 'benchmark') return 'new benchmark: its files or settings changed between the runs';
     return `new ${change.kind}: ${pointText(change.from)} → ${pointText(change.to)}`;
 }
 

@@ -20,8 +20,9 @@ function heatCell(series, newest) {
         );
     const value = Number(latest.value);
     const text = valueText(setting.metric, value);
-    if (!newest.includes(series))
+    if (!isSameCode(latest, newest[0].latest))
         return html('td.faint', text, html('small', `at ${revisionText(latest.revision, latest.dirty)}`));
+    if (!newest.includes(series)) return html('td.faint', text, html('small', 'older benchmark'));
     const rivals = newest.filter(works);
     const best = rivals.reduce((a, b) => (Number(b.latest.value) < Number(a.latest.value) ? b : a)).latest;
     if (rivals.length === 1) return html('td', text);

@@ -2,7 +2,7 @@
 
 /** @param {Step[]} steps between the same two commits, largest first */
 function stepCard(steps) {
-    const [worst] = steps;
+    const [worst, ...rest] = steps;
     const [from, to] = [COMMITS[worst.from], COMMITS[worst.to]];
     const isSure = steps.some(step => step.basis === 'duel' || step.basis === 'exact');
     const isRaw = steps.every(step => step.basis === 'raw');
@@ -32,7 +32,11 @@ function stepCard(steps) {
         html('span', changeLabel(worst.ratio, stepText(worst)), ' ', where),
         worst.candidates === 1 ? dateText(to.time) : `${dateText(from.time)} to ${dateText(to.time)}`,
         rows,
-        command(worst.command)
+        command(worst.command),
+        rest.length > 0 &&
+            folded(`That is for the first row. Commands for the others (${rest.length})`, () => [
+                paged('div', rest, 5, step => command(step.command)),
+            ])
     );
 }
 
@@ -98,6 +102,15 @@ function measuredChange(metric, measured) {
           );
 }
 
+/**
+ * An older commit that is slower than a newer one shows a speed-up.
+ * @param {Comparison} row
+ */
+function isBackwards(row) {
+    const [a, b] = [row.baseline_revision, row.revision].map(revision => (revision ? COMMITS[revision].place : -1));
+    return row.series === row.baseline_series && !row.dirty && b >= 0 && (b < a || (b === a && row.baseline_dirty > 0));
+}
+
 /** @param {Data['slowdowns']} slowdowns */
 function comparedCard(slowdowns) {
     return card(
@@ -145,7 +158,7 @@ function regressionsSection(passes) {
     const failing = SERIES.filter(
         series => passes(series.setting) && !['ok', 'unsupported'].includes(series.latest.status)
     );
-    const slowdowns = DATA.slowdowns.filter(row => passes(SETTINGS[row.series]));
+    const slowdowns = DATA.slowdowns.filter(row => passes(SETTINGS[row.series]) && !isBackwards(row));
     const culprits = otherCulprits(passes);
     const parts = [
         paged('div', standing, 4, stepCard),

@@ -157,6 +157,22 @@ class PageCase(Case):
         return tips
 
 
+class Comparable(PageCase):
+    def test_an_edited_kernel_gives_no_ratio_between_variants(self):
+        repo = self.repo({"perfhunt.yaml": config(), "bench/work.c": kernel(100), "src/cost.c": cost(1)})
+        repo.run("matrix", "--rev", "HEAD", "--flags=-O1", "--target=")
+        repo.write({"bench/work.c": kernel(400)}).run("matrix", "--rev", "HEAD", "--flags=-O2", "--target=")
+        self.open(repo)
+        self.assertEqual(self.texts(".heat tr")[-1], "work 100 ns older benchmark 400 ns")
+
+    def test_a_comparison_backwards_is_no_regression(self):
+        repo = self.repo(timed_project(300))
+        repo.commit({"src/cost.c": cost(100)})
+        repo.run("compare", "HEAD", "HEAD~", status=1)
+        self.open(repo)
+        self.assertIn("No step, failure or slower comparison", self.texts("#regressions")[0])
+
+
 class Measured(PageCase):
     """One project that matrix, compare and bisect really ran on."""
 
@@ -190,6 +206,9 @@ class Measured(PageCase):
         commands = [step["command"] for step in self.project.json("history")["steps"]]
         self.assertIn(self.texts("#regressions .command code")[0], commands)
         self.assertRegex(self.texts("#regressions tr")[-1], r"sum/n=10 gcc -DFACTOR=2 \w+ gcc -DFACTOR=1 ▲ 2.00×")
+        self.each("#regressions .card summary", "e.click()")
+        self.browser.settle()
+        self.assertCountEqual(self.texts("#regressions .command code"), commands)
 
     def test_matrix_distributions_and_scaling(self):
         self.open(self.project)
