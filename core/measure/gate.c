@@ -138,7 +138,7 @@ static guint drop_one_sided(const Roster *roster, Duels *duels)
 }
 
 /* What does not run at A is no fault of the change's. Yet if nothing does, nothing has been shown. */
-static GateVerdict judge_change(const Duels *duels, Gate *gate, guint new_running)
+static GateVerdict judge_change(const Duels *duels, const Gate *gate, guint new_running)
 {
     guint compared = 0, undecided = 0, mended = 0;
     for (guint i = 0; i < duels->all->len; i++) {
@@ -155,12 +155,9 @@ static GateVerdict judge_change(const Duels *duels, Gate *gate, guint new_runnin
     }
     if (gate->broken->len || duels_count(duels, VERDICT_SLOWER))
         return GATE_FAILS;
-    if (!compared && mended)
-        text_add_once(&gate->notes, "Nothing was compared, since what runs at B does not at A. The exit status is 3 "
-                                    "and not 2, so that a gate can let a repair through.");
-    if (undecided || (!compared && mended))
+    if (undecided)
         return GATE_UNDECIDED;
-    return compared || new_running ? GATE_PASSES : GATE_EMPTY;
+    return compared || (new_running && !mended) ? GATE_PASSES : GATE_EMPTY;
 }
 
 /* Between variants or kernels, a side that fails leaves the question open. */

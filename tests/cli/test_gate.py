@@ -100,7 +100,7 @@ class Breakage(GateCase):
         repo.run(*GATE, "-k", "work", status=2)
         repo.commit({"src/cost.c": cost(100)})
         repo.run(*GATE)
-        self.assertIn("Nothing was compared", repo.run(*GATE, "-k", "work", status=3).out)
+        self.assertIn("nothing could be compared", repo.run(*GATE, "-k", "work", status=2).err)
 
     def test_breaking_the_kernel_file_itself_fails(self):
         repo = self.topic({}, {"bench/work.c": TIMED_KERNEL + "nonsense"})
