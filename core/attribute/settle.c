@@ -37,16 +37,17 @@ static bool repeat_arguments(GPtrArray *words, const ArchiveSeries *setting, cha
     bool makes_suite = false;
     for (char **word = arguments + !!*arguments; *word && !g_str_equal(*word, "--"); word++) {
         bool is_suite = text_matches("^--(build|run|read|pattern)(=|$)", *word);
+        bool is_repeated = is_suite || text_matches("^--overlay(=|$)", *word);
         bool is_switch =
             text_matches("^(-v|--(json|verbose|again|own-kernels|deep|faster|first-parent|markdown))$", *word);
         bool has_next =
             **word == '-' && !is_switch && !strchr(*word, '=') && word[1] && !g_str_has_prefix(word[1], "--");
         if (text_matches("^--host(=|$)", *word) && !g_str_equal(setting->host, host_name()))
             add_option(words, "--host", setting->host);
-        if (is_suite || g_str_equal(*word, "--own-kernels") ||
+        if (is_repeated || g_str_equal(*word, "--own-kernels") ||
             (**word != '-' && !strchr(*word, '=') && language_of(*word)))
             g_ptr_array_add(words, g_strdup(*word));
-        if (is_suite && has_next)
+        if (is_repeated && has_next)
             g_ptr_array_add(words, g_strdup(word[1]));
         makes_suite |= is_suite;
         word += has_next;

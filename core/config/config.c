@@ -100,6 +100,11 @@ void suite_free(Suite *suite)
     g_free(suite);
 }
 
+bool suite_has_reader(const Suite *suite)
+{
+    return suite->pattern || (suite->read && !g_str_equal(suite->read, READ_NONE));
+}
+
 bool suite_is_command(const Suite *suite)
 {
     return !*suite->kernels;
@@ -221,7 +226,7 @@ static bool check_suite_name(const Document *document, const Pair *pair, GError 
 
 static bool check_kind(const Suite *suite, GError **error)
 {
-    bool has_reader = suite->read || suite->pattern;
+    bool has_reader = suite_has_reader(suite);
     if (!*suite->kernels && !suite->run && !suite->build)
         return error_set(error,
                          "has no kernels; indent a line such as 'kernels: bench/*.c' or 'run: ./bench' under it");

@@ -51,6 +51,10 @@ void suite_free(Suite *suite);
 /* Whether it has the project's own commands in place of kernel files. */
 bool suite_is_command(const Suite *suite);
 
+/* As `read`, it asks for the process to be measured whole, whatever it prints. */
+#define READ_NONE "none"
+bool suite_has_reader(const Suite *suite);
+
 /* Whether `cc` may be a path to what its `build` makes, with which its kernel files are then compiled. */
 bool suite_builds_compiler(const Suite *suite, const char *cc);
 

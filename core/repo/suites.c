@@ -68,9 +68,9 @@ static bool check_commands(const Commands *commands, const GPtrArray *files, GEr
         return error_set(error,
                          "%s would be a kernel file, which does not go with --run; put the whole command in quotes",
                          (char *)files->pdata[0]);
-    g_autoptr(Format) format =
-        commands->read || commands->pattern ? format_new(commands->read, commands->pattern, error) : NULL;
-    return format || !(commands->read || commands->pattern);
+    bool has_reader = suite_has_reader(&(Suite){.read = commands->read, .pattern = commands->pattern});
+    g_autoptr(Format) format = has_reader ? format_new(commands->read, commands->pattern, error) : NULL;
+    return format || !has_reader;
 }
 
 /* Commands that were typed start where they were typed. */

@@ -240,6 +240,12 @@ class Ssh(HostCase):
         self.assertNotIn(b"hush", [path.read_bytes() for path in cache.rglob("*") if path.is_file()])
         self.assertEqual(repo.rows("SELECT DISTINCT dirty FROM timings ORDER BY 1"), [(0,), (1,)])
 
+    def test_an_overlay_that_was_typed_crosses(self):
+        repo = self.project({"sub/README": "", ".gitignore": "lent\n"}).write({"sub/lent": "7 ns\n"})
+        [cell] = repo.cells("--rev=HEAD", "--host=one", "--overlay", "lent", "--run", "cat lent",
+                            "--pattern", "(?<value>7) (?<unit>ns)", cwd="sub")
+        self.assertAlmostEqual(cell["ns"], 7)
+
     def test_outcomes_options_and_named_files_cross(self):
         files = {"bench/a.c": kernel("*(volatile int *)0", "crashes") + kernel(7, "left_out"),
                  "bench/b.c": kernel(5, "other_file"), "bench/c.c": kernel("NUMBER", "broken")}
