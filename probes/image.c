@@ -36,6 +36,8 @@ static void read_symbols(Image *image, Elf *elf, const GElf_Shdr *header, Elf_Da
         bool is_defined = symbol.st_shndx != SHN_UNDEF;
         if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
             g_hash_table_add(image->globals, name);
+        if (!is_defined)
+            g_ptr_array_add(image->needs, name);
         if (header->sh_type == SHT_DYNSYM && is_defined)
             g_ptr_array_add(image->exports, name);
         else if (type == STT_FILE && *name)
@@ -125,10 +127,15 @@ static int by_address(const void *a, const void *b)
 static void read_members(Image *image, int fd, Elf *archive)
 {
     Elf_Cmd next = ELF_C_READ_MMAP;
+    image->is_legible = true;
     for (Elf *member; (member = elf_begin(fd, next, archive)); elf_end(member)) {
         read_sections(image, member);
+        const Elf_Arhdr *header = elf_getarhdr(member);
+        /* The names of the archive's own tables start with a slash. */
+        image->is_legible &= elf_kind(member) == ELF_K_ELF || (header && *header->ar_name == '/');
         next = elf_next(member);
     }
+    image->is_legible &= !g_hash_table_contains(image->globals, "__gnu_lto_slim");
 }
 
 Image *image_read(const char *path)
@@ -141,6 +148,7 @@ Image *image_read(const char *path)
                      .data = g_array_new(FALSE, FALSE, sizeof(ImageData)),
                      .pointers = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                      .imports = g_ptr_array_new(),
+                     .needs = g_ptr_array_new(),
                      .names = g_string_chunk_new(4096)};
     elf_version(EV_CURRENT);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -171,6 +179,7 @@ void image_free(Image *image)
     g_array_unref(image->data);
     g_array_unref(image->pointers);
     g_ptr_array_unref(image->imports);
+    g_ptr_array_unref(image->needs);
     g_string_chunk_free(image->names);
     g_free(image);
 }

@@ -27,6 +27,8 @@ typedef struct {
     GArray *data;        /* of ImageData */
     GArray *pointers;    /* the addresses that its data points at, as uint64_t */
     GPtrArray *imports;  /* the names that its data points at, and the libraries that it needs */
+    GPtrArray *needs;    /* the names that it leaves undefined */
+    bool is_legible;     /* it is an archive whose members are all machine code */
     bool is_executable;
     bool is_relative; /* its code names every address outright, as position-independent x86-64 code does */
 

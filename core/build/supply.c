@@ -86,9 +86,26 @@ static void find_libraries(Tree *tree, const char *folder)
     tree->libraries = g_strv_builder_end(words);
 }
 
+static GHashTable *needs_of_archives(const Tree *tree)
+{
+    g_autoptr(GHashTable) needs = text_set_new();
+    for (char **word = tree->suite->link; *word; word++)
+        if (**word == '-' && !text_matches("^-(l[\\w+.-]+|pthread)$", *word))
+            return NULL;
+    for (char **word = tree->libraries; *word; word++) {
+        g_autoptr(Image) image = **word == '/' ? image_read(*word) : NULL;
+        if (image && !image->is_legible)
+            return NULL;
+        for (guint i = 0; image && i < image->needs->len; i++)
+            g_hash_table_add(needs, g_strdup(image->needs->pdata[i]));
+    }
+    return g_steal_pointer(&needs);
+}
+
 static void examine_libraries(Tree *tree, const Point *point, const char *top)
 {
     g_auto(GStrv) paths = list_linked(tree->libraries);
+    tree->library_needs = needs_of_archives(tree);
     const char *runtime = cxx_runtime(paths);
     if (runtime) {
         text_add_once(&tree->libraries, runtime);

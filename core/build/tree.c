@@ -281,6 +281,7 @@ static void tree_free(Tree *tree)
     g_hash_table_unref(tree->borrowed);
     g_hash_table_unref(tree->generated);
     g_strfreev(tree->libraries);
+    g_clear_pointer(&tree->library_needs, g_hash_table_unref);
     g_free(tree->compiler);
     g_free(tree->failure);
     g_free(tree);

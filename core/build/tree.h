@@ -20,9 +20,10 @@ typedef struct {
     GHashTable *borrowed, *generated; /* the paths that came from the work tree, and from `prepare` */
 
     /* From supply.h. */
-    struct Product *product; /* NULL if the suite has no `build` */
-    char **libraries;        /* the words for the link; or NULL */
-    char *compiler;          /* the path of the one under test; or NULL */
+    struct Product *product;   /* NULL if the suite has no `build` */
+    char **libraries;          /* the words for the link; or NULL */
+    GHashTable *library_needs; /* the set of all the names that they call on; NULL unless they are plain archives */
+    char *compiler;            /* the path of the one under test; or NULL */
 
     /* Private. */
     Snapshot *copy;

@@ -24,7 +24,7 @@ static bool check_suite(const Suite *suite, Metric metric, GError **error)
                          "suite '%s' has a build but nothing to time; add `run` or --run, or choose --metric "
                          "compile-time or code-size",
                          suite->name);
-    if ((suite->read || suite->pattern) && (metric == METRIC_INSTRUCTIONS || metric == METRIC_CYCLES))
+    if (suite_has_reader(suite) && (metric == METRIC_INSTRUCTIONS || metric == METRIC_CYCLES))
         return error_set(error,
                          "--metric %s counts a whole process, and a harness chooses how often it repeats; run a "
                          "fixed amount of work, with no `read` or `pattern`",
@@ -32,18 +32,20 @@ static bool check_suite(const Suite *suite, Metric metric, GError **error)
     return true;
 }
 
-static bool find_format(LocalLab *local, Task *task, GError **error)
+static bool find_format(LocalLab *local, Task *task, const char *recognised, GError **error)
 {
     const Suite *suite = task->tree->suite;
     Metric metric = local->settings.metric;
-    if (!(suite->read || suite->pattern) || (metric != METRIC_TIME && metric != METRIC_ALLOCATIONS))
+    if (metric != METRIC_TIME && metric != METRIC_ALLOCATIONS)
         return true;
+    const char *read = recognised ? recognised : suite->read;
+    bool is_wanted = recognised || suite_has_reader(suite);
     Digest key = digest_of("format", suite->name, NULL);
     Format *format = workshop_find(local->workshop, &key);
-    if (!format && (format = format_new(suite->read, suite->pattern, error)))
+    if (!format && is_wanted && (format = format_new(read, suite->pattern, error)))
         workshop_keep(local->workshop, &key, format, (GDestroyNotify)format_free);
     task->format = format;
-    return format;
+    return format || !is_wanted;
 }
 
 static void task_fail(Task *task, Status status, const char *detail)
@@ -150,6 +152,14 @@ static void explain_missing(const LocalLab *local, Task *task, const char *top)
     }
 }
 
+/* The kernels that a suite has been seen to have, in order. */
+static GPtrArray *known_kernels(LocalLab *local, const Suite *suite)
+{
+    Digest key = digest_of("kernels of", suite->name, NULL);
+    GPtrArray *names = workshop_find(local->workshop, &key);
+    return names ? names : workshop_keep(local->workshop, &key, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
 static bool try_task(LocalLab *local, Task *task, const Point *point, const char *kernel, GError **error)
 {
     const Site *site = site_get(local->workshop, error);
@@ -163,6 +173,13 @@ static bool try_task(LocalLab *local, Task *task, const Point *point, const char
     g_auto(Outcome) outcome = {0};
     if (!task_measure(local, task, kernel, top ? task->product->home : NULL, &outcome, error))
         return false;
+    const Suite *suite = task->tree->suite;
+    /* Once a point has been timed whole, its kernel would have no match among the harness's. */
+    if (outcome.harness && local->settings.metric == METRIC_TIME && !known_kernels(local, suite)->len) {
+        progress_say(&local->settings.progress, 0, "reading the output with --read %s; --read none times the process",
+                     outcome.harness);
+        return find_format(local, task, outcome.harness, error) && try_task(local, task, point, kernel, error);
+    }
     task_fail(task, outcome.status, outcome.detail);
     task->results = g_steal_pointer(&outcome.results);
     task->usage = outcome.usage;
@@ -177,14 +194,6 @@ static bool try_task(LocalLab *local, Task *task, const Point *point, const char
         return false;
     check_variant(task, point, top, calls.compiled);
     return true;
-}
-
-/* The kernels that a suite has been seen to have, in order. */
-static GPtrArray *known_kernels(LocalLab *local, const Suite *suite)
-{
-    Digest key = digest_of("kernels of", suite->name, NULL);
-    GPtrArray *names = workshop_find(local->workshop, &key);
-    return names ? names : workshop_keep(local->workshop, &key, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
 static bool is_known(LocalLab *local, const Suite *suite, const char *kernel)
@@ -233,7 +242,7 @@ static Task *task_get(LocalLab *local, const Order *order, GError **error)
         return NULL;
     Task *task = workshop_keep(local->workshop, NULL, g_new(Task, 1), (GDestroyNotify)task_free);
     *task = (Task){.tree = tree, .programs = g_new0(char *, 1), .functions = text_set_new(), .inputs = text_set_new()};
-    if (!find_format(local, task, error) || !set_environment(local, task, point, error) ||
+    if (!find_format(local, task, NULL, error) || !set_environment(local, task, point, error) ||
         !ask_compiler(local, task, point, error) || !build(local, task, order, error))
         return NULL;
     if (task->status != STATUS_OK)

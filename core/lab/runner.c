@@ -1,5 +1,6 @@
 #include "core/lab/runner.h"
 
+#include "core/build/flags.h"
 #include "probes/text.h"
 
 static const double FIRST_TIMEOUT_S = 120, LEAST_TIMEOUT_S = 5, TIMEOUT_SCALE = 50;
@@ -13,20 +14,24 @@ HostLock *local_lock(LocalLab *local, HostUse use, GError **error)
     return host_lock(use, error);
 }
 
+static gboolean is_of_files(gpointer name, gpointer is_imported, gpointer data G_GNUC_UNUSED)
+{
+    return is_imported &&
+           text_matches("(?i)open|file|fstream|load|dir|cwd|access|spawn|stat(at|x|fs)?(64)?$|^_*(exec|system|syscall|"
+                        "realpath|readlink|glob|creat|mko?s?temp|n?ftw|fts_|unlink|remove|rename)",
+                        name);
+}
+
 /* Such a kernel may read any file of its revision, and must run in a copy that it may write to. */
 static bool may_use_files(const Program *program, const Reach *reach)
 {
-    if (program->depth == DEPTH_WHOLE || program->link.toolchain->links_files || program->link.tree->data->len)
-        return true;
-    GHashTableIter each;
-    gpointer name, is_imported;
-    for (g_hash_table_iter_init(&each, reach->open); g_hash_table_iter_next(&each, &name, &is_imported);)
-        if (is_imported &&
-            text_matches("(?i)open|file|fstream|load|dir|cwd|access|spawn|stat(at|x|fs)?(64)?$|^_*(exec|system|syscall|"
-                         "realpath|readlink|glob|creat|mko?s?temp|n?ftw|fts_|unlink|remove|rename)",
-                         name))
-            return true;
-    return false;
+    const Toolchain *toolchain = program->link.toolchain;
+    GHashTable *needs = program->link.tree->library_needs;
+    bool may_link_users =
+        needs ? flags_link_files(toolchain->flags, toolchain->libs) || g_hash_table_find(needs, is_of_files, NULL)
+              : toolchain->links_files;
+    return program->depth == DEPTH_WHOLE || may_link_users || program->link.tree->data->len ||
+           g_hash_table_find(reach->open, is_of_files, NULL);
 }
 
 Runner *runner_new(const Program *program, guint kernel, const Point *point, const char *name)

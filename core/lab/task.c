@@ -46,7 +46,7 @@ void launch_clear(Launch *launch)
 const char *task_whole_name(const Suite *suite, Metric metric)
 {
     bool is_of_build = metric == METRIC_COMPILE_TIME || !suite->run;
-    return is_of_build ? "build" : *suite->names && !suite->read && !suite->pattern ? suite->names[0] : "run";
+    return is_of_build ? "build" : *suite->names && !suite_has_reader(suite) ? suite->names[0] : "run";
 }
 
 Result *results_find(const GArray *results, const char *name)
@@ -165,11 +165,13 @@ static void refuse_unread_harness(Outcome *outcome, const char *words)
         g_autoptr(GArray) results = reader_finish(reader, NULL);
         /* Chairmarks prints a bare time, as any program may. */
         if (results &&
-            !(g_str_equal(*name, "chairmarks") && !text_matches("\\d allocs: |Benchmark: \\d+ sample", words)))
+            !(g_str_equal(*name, "chairmarks") && !text_matches("\\d allocs: |Benchmark: \\d+ sample", words))) {
+            outcome->harness = *name;
             fail(outcome, STATUS_UNSUPPORTED,
                  g_strdup_printf("`run` prints results of %s, which chooses how often it repeats, so the time of the "
-                                 "process tells nothing; add --read %s, or >/dev/null to time it all the same",
+                                 "process tells nothing; add --read %s, or --read none to measure it all the same",
                                  *name, *name));
+        }
     }
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     char *detail;
     GArray *results; /* of Result, whose `ns` holds the lab's metric; NULL after a failure */
     Usage usage;
+    const char *harness; /* whose results it printed with no reader to take them; or NULL */
 } Outcome;
 
 void outcome_clear(Outcome *outcome);

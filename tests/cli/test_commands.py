@@ -282,6 +282,17 @@ class Processes(Commands):
         self.assertLess(result["b"]["cpu_ns"], result["b"]["ns"])
         self.assertGreater(result["b"]["peak_bytes"], 0)
 
+    def test_a_harness_is_read_unasked(self):
+        repo = self.repo({"bench": script("echo 'BM_sort/8  100 ns  100 ns  1000'")})
+        repo.commit({"bench": script("echo 'BM_sort/8  500 ns  500 ns  1000'")})
+        outcome = repo.run("compare", "HEAD~", "HEAD", "--run", "./bench", status=1)
+        self.assertRegex(outcome.out, "BM_sort/8 .* 5.00x")
+        self.assertIn("--read google-benchmark", outcome.err)
+        self.assertEqual(repo.cells("--run", "./bench", "--metric=allocations", status=2)[0]["status"], "unsupported")
+        self.assertEqual(repo.cells("--run", "./bench", "--read", "none")[0]["kernel"], "run")
+        repo.write({"perfhunt.yaml": "suites:\n  own: {run: ./bench, read: none}\n"})
+        self.assertEqual(repo.cells()[0]["kernel"], "run")
+
     def test_a_time_in_the_output_is_no_harness(self):
         run = r"printf 'sum: 12 ms\n3.5 s\n12.345 ms\ntook 1.2 ms (3 rounds)\n| a | 1 |\nMean: 3\n'"
         self.assertEqual(self.folder().cells("--run", run)[0]["status"], "ok")
@@ -331,7 +342,6 @@ class Processes(Commands):
             (("--run", "echo it broke >&2; exit 3"), "crashed", "status 3: it broke"),
             (("--run", "no-such-program"), "crashed", "not found"),
             (("--build", "cp /bin/true made", "--run", "made"), "crashed", "write ./made"),
-            (("--run", "echo 'BM_sort/8  100 ns  100 ns  1000'"), "unsupported", "add --read google-benchmark"),
             (("--run", "echo hello there", *READ), "crashed", "It starts: hello there"),
             (("--run", "sleep 100", "--timeout", "0.2"), "timed-out", "still running"),
             (("--run", "yes", "--timeout", "0.3", *READ), "timed-out", "still running"),
@@ -410,6 +420,13 @@ class Kernels(Commands):
         for link in ("libcost.a", "[-L., -lcost]"):
             repo = self.linked(f"$CC -c bench.c && {CC} -c cost.c && ar rcs libcost.a cost.o", link)
             self.assertIn("ignored in part: cost.c", repo.cells("--flags=-O2", status=2)[0]["detail"])
+
+    def test_an_unchanged_archive_is_timed_only_if_it_may_read_files(self):
+        reading = '#include <stdio.h>\nint cost(void) { return fopen("absent", "r") ? 1 : 100; }\n'
+        for source, identical in ((cost(100), 1), (reading, 0)):
+            repo = self.linked("cc -c cost.c && ar rcs lib.a cost.o", "lib.a", **{"cost.c": source})
+            repo.commit({"README": "new"})
+            self.assertIn(f"{identical} with identical code", repo.run("compare", "HEAD~", "HEAD", "--markdown").out)
 
     @needs("c++")
     def test_a_c_kernel_links_against_cxx(self):
