@@ -70,16 +70,27 @@ static bool leans(const Pair *pair, Verdict verdict)
     return (verdict == VERDICT_SLOWER ? 1 : -1) * pair->estimate.mean > 2 * pair->estimate.error;
 }
 
+static int leaning_first(const void *a, const void *b, void *verdict)
+{
+    return leans((*(Duel *const *)b)->pair, *(Verdict *)verdict) -
+           leans((*(Duel *const *)a)->pair, *(Verdict *)verdict);
+}
+
 /* Only a duel that is timed can be wrong, so only those share the error rate. */
-static bool play_pass(Bench *bench, const Duels *duels, double share, Verdict found, GError **error)
+static bool play_pass(Bench *bench, const Duels *duels, double share, Verdict sought, GError **error)
 {
     guint count = 0, played = 0;
     for (guint i = 0; i < duels->all->len; i++)
         count += needs_rounds(duels->all->pdata[i]);
     double started_s = bench->lab->timing_s + bench->lab->building_s;
-    for (guint i = 0; i < duels->all->len; i++) {
-        const Duel *duel = duels->all->pdata[i];
-        bool is_dropped = found && !leans(duel->pair, found);
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    g_ptr_array_extend(order, duels->all, NULL, NULL);
+    if (sought)
+        g_ptr_array_sort_with_data(order, leaning_first, &sought);
+    bool is_found = sought && duels_count(duels, sought);
+    for (guint i = 0; i < order->len; i++) {
+        const Duel *duel = order->pdata[i];
+        bool is_dropped = is_found && !leans(duel->pair, sought);
         if (!duel->contest->rounds)
             duel->contest->rules.alpha = ERROR_RATE / MAX(count, 1);
         if (needs_rounds(duel) && !is_dropped) {
@@ -92,6 +103,7 @@ static bool play_pass(Bench *bench, const Duels *duels, double share, Verdict fo
         }
         if (!(is_dropped ? contest_end(duel->contest, error) : contest_play(duel->contest, share, error)))
             return false;
+        is_found |= sought && duel->pair->verdict == sought;
     }
     return true;
 }
@@ -112,7 +124,7 @@ static bool play(Bench *bench, const Duels *duels, Verdict sought, GError **erro
         return false;
     if (sought && duels->all->len > 1 && !play_pass(bench, duels, FIRST_PASS_SHARE, VERDICT_INCONCLUSIVE, error))
         return false;
-    return play_pass(bench, duels, 1, sought && duels_count(duels, sought) ? sought : VERDICT_INCONCLUSIVE, error);
+    return play_pass(bench, duels, 1, sought, error);
 }
 
 static bool has_failed(const Entry *entry)

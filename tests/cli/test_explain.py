@@ -130,6 +130,22 @@ class Profiles(Case):
         self.assertIn("spin", [function["name"] for function in answer["functions"]])
         self.assertEqual([function for function in answer["functions"] if function["name"].startswith("[ld-")], [])
 
+    def test_other_cases_are_dropped_once_one_is_slower(self):
+        source = """\
+            #include <stdio.h>
+            #include <unistd.h>
+            int main(void) {
+                usleep(30000);
+                for (int i = 0; i < 3; i++) printf("k%%d: %%d ns\\n", i, i == 2 ? %d : 100);
+            }
+            """
+        repo = self.repo({"main.c": source % 100})
+        repo.commit({"main.c": source % 500})
+        options = ("--build", f"{CC} main.c -o b", "--run=./b", "--pattern", r"(?<kernel>\w+): (?<value>\d+) (?<unit>ns)")
+        outcome = repo.run("explain", "HEAD~", "HEAD", *options, "--budget", "2")
+        self.assertIn("k2 is 5.0x slower", outcome.out)
+        self.assertEqual(outcome.err.count("timing k0"), 1, outcome.err)
+
     def test_where_perf_events_are_forbidden(self):
         folder = self.folder({"k.c": TWO_LOOPS, "forbid.c": FORBID})
         subprocess.run([CC, "forbid.c", "-o", "forbid"], cwd=folder.path, check=True)
