@@ -236,6 +236,10 @@ static bool next_attempt(Program *program, const Attempt *failed)
     if (!program->failure) {
         program->failure = g_strdup(failed->failure);
         program->is_divisible = !failed->is_in_kernel_file;
+    } else if (is_last_resort && !program->attempt && !failed->has_failed_to_link) {
+        /* What the link lacked may be defined there, by a macro or a missing header. */
+        g_autofree char *first = program->failure;
+        program->failure = g_strdup_printf("%s; and a source does not compile: %s", first, failed->failure);
     }
     if (is_last_resort)
         g_array_remove_index(program->link_failed, 0);

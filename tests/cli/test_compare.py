@@ -77,7 +77,7 @@ class Verdicts(Case):
         # One run in a hundred may take noise for a change.
         statuses = (folder.run(*command, "-k", "noisy", status=None).status for _ in range(4))
         self.assertIn(3, statuses)
-        self.assertEqual(verdicts(folder.json(*command, status=1))["steady"], "slower")
+        self.assertEqual(verdicts(folder.json(*command, "--budget=1", status=1))["steady"], "slower")
 
     def test_four_times_the_work_on_the_real_clock(self):
         spin = "#include <perfhunt.h>\nPH_KERNEL(spin) { PH_LOOP { for (int i = 0; i < N; i++) PH_HIDE(i); } }\n"

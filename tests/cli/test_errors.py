@@ -80,6 +80,13 @@ class Mistakes(Case):
         self.assert_refused(repo, ["matrix"], "XDG_CACHE_HOME")
 
 
+class HiddenCause(Case):
+    def test_a_link_that_lacks_a_broken_source_names_its_error(self):
+        folder = self.folder({**timed_project(), "src/cost.c": '#include "generated_cost.h"\n'})
+        (cell,) = folder.cells("--target=", status=2)
+        self.assertRegex(cell["detail"], "undefined reference.*cost.*generated_cost.h")
+
+
 class Help(Case):
     def test_each_command_has_help_with_examples(self):
         folder = self.folder()
