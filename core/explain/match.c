@@ -24,9 +24,11 @@ static Kinship kinship_of(const Side *a, const Side *b, const Spot *old, const S
         return KIN_NONE;
     if (spot_is_like(old, new))
         return KIN_CODE;
-    if (spot_has_function(old, new->function) || spot_has_function(new, old->function))
-        return spot_has_line(old, new->function, spot_place(new).line) ? KIN_LINE : KIN_FUNCTION;
     bool is_gone = sums_get(b->functions, old->function) < old->ns / 3;
+    /* What little is left in the caller of a function that has gone is not its heir. */
+    bool is_remnant = is_gone && new->ns < b->ns / 10;
+    if ((spot_has_function(old, new->function) && !is_remnant) || spot_has_function(new, old->function))
+        return spot_has_line(old, new->function, spot_place(new).line) ? KIN_LINE : KIN_FUNCTION;
     return is_gone && old->ns > a->ns / 4 ? KIN_REPLACED : KIN_NONE;
 }
 

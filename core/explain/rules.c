@@ -84,6 +84,11 @@ static char *rule_library_call(const Explanation *explanation, const char **func
     if (!call || *call->detail == '[' || text_matches(ALLOCATOR, call->detail) ||
         call->b_ns - call->a_ns < added_ns(explanation) / 2)
         return NULL;
+    /* Filling new blocks is part of the cost of allocating them. */
+    g_autofree char *allocation =
+        text_matches("mem(cpy|move|set)", call->detail) ? rule_allocation(explanation, &(const char *){NULL}) : NULL;
+    if (allocation)
+        return NULL;
     *function = call->name;
     return g_strdup_printf("Its calls of %s take %.0f%% of the added time%s.", call->detail,
                            100 * MIN((call->b_ns - call->a_ns) / added_ns(explanation), 1),

@@ -88,7 +88,7 @@ class Harnesses(Case):
     def test_no_result_shows_the_output(self):
         outcome = self.folder().run("matrix", "--run", "echo usage: bench FILE", "--read", "go", status=2)
         self.assertIn("there is no go result", outcome.out + outcome.err)
-        self.assertIn("    usage: bench FILE", outcome.out + outcome.err)
+        self.assertIn("It starts: usage: bench FILE", outcome.out + outcome.err)
 
 
 class Examples(Case):
