@@ -80,6 +80,10 @@ bench:
 	$(WITH_PERFHUNT) tests/bench/fill.py
 	$(WITH_PERFHUNT) tests/bench/gate.py
 	$(WITH_PERFHUNT) tests/bench/commands.py
+	$(WITH_PERFHUNT) tests/bench/explain.py
+	$(WITH_PERFHUNT) tests/bench/findings.py
+	$(WITH_PERFHUNT) tests/bench/overhead.py
+	$(WITH_PERFHUNT) tests/bench/remote.py
 	$(WITH_PERFHUNT) tests/bench/faults.py
 
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))

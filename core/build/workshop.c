@@ -62,7 +62,8 @@ Workshop *workshop_new(Project *project, GError **error)
         .is_listed = is_listed,
         .work_tree = is_listed ? snapshot_of_folder(project->root) : snapshot_new(),
         .nonce = digest_of(random, NULL),
-        .started_ns = files_now_ns(),
+        /* Not the clock that ticks with the stamps: a file written just before may have a finer, later one. */
+        .started_ns = g_get_real_time() * 1000,
         .stamps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .name_stamps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .kept = g_hash_table_new(g_str_hash, g_str_equal),

@@ -184,9 +184,6 @@ Project *mirror_project(Mirror *mirror, const char *root, const char *config_pat
         checkouts_hold(mirror->checkouts, g_hash_table_lookup(mirror->trees, MIRROR_WORK_TREE), false, error);
     if (!top)
         return NULL;
-    /* Else the lab could take these files for ones that were edited after it began. */
-    for (gint64 written_us = g_get_real_time(); files_now_ns() / 1000 <= written_us;)
-        g_usleep(500);
     g_autofree char *folder = g_path_get_dirname(config_path);
     Project *project = g_new(Project, 1);
     *project = (Project){.repo = has_repo ? repo_stand_in(&STAND_IN, mirror) : NULL,
