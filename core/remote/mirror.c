@@ -2,7 +2,6 @@
 
 #include "core/build/checkout.h"
 #include "core/config/error.h"
-#include "probes/files.h"
 #include "probes/text.h"
 
 #include <stdio.h>
