@@ -73,7 +73,7 @@ static int cpus_needed(Player *const *players, size_t count)
 }
 
 /* Players of about the same speed make the same calls, since caches and predictors go on warming up as they run.
- * The turns go on for as long as the set-ups took: beyond that, new processes tell more than more turns. */
+ * The turns go on for a third as long as the set-ups took: beyond that, new processes tell more than more turns. */
 static void plan_calls(Player *const *players, size_t count, int cpus)
 {
     double setup_ns = 0, turn_ns = 0, fastest_ns = INFINITY, batch_ns = cpus > 1 ? THREADED_BATCH_NS : BATCH_NS;
@@ -90,7 +90,7 @@ static void plan_calls(Player *const *players, size_t count, int cpus)
     for (size_t i = 0; i < count; i++) {
         double own_ns = players[i]->runner->call_ns;
         bool is_long = own_ns > LONG_CALL_NS && (fastest_ns > LONG_CALL_NS || own_ns > 3 * fastest_ns);
-        players[i]->turns = is_long ? 0 : (unsigned)CLAMP(setup_ns / turn_ns, LEAST_TURNS, MOST_TURNS);
+        players[i]->turns = is_long ? 0 : (unsigned)CLAMP(setup_ns / turn_ns / 3, LEAST_TURNS, MOST_TURNS);
     }
 }
 
